@@ -1,0 +1,1 @@
+//! The config file, which holds the defaults.

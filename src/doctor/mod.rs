@@ -1,0 +1,1 @@
+//! What can be measured here, why not the rest, and how to get it.

@@ -1,0 +1,1 @@
+//! Frames as text, JSON, CSV and Prometheus metrics.

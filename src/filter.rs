@@ -1,0 +1,1 @@
+//! Filter expressions: `socket=1`, `pmm`, `read>5GB/s`.

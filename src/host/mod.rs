@@ -1,0 +1,13 @@
+//! Readers of sysfs, procfs and the firmware's tables. Each takes a [`Root`], so tests can give it a fixture tree.
+
+mod cpulist;
+mod discover;
+#[cfg(test)]
+pub mod fixture;
+mod pmu;
+mod root;
+
+pub use cpulist::{format_cpu_list, parse_cpu_list};
+pub use discover::discover;
+pub use pmu::{Config, Encoded, Pmu, Term, parse_terms, pmus};
+pub use root::Root;

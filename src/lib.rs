@@ -1,0 +1,50 @@
+//! memtop: `top` for the memory system of a Linux machine.
+//!
+//! The product is the command line. The library's only public item is [`main`].
+
+// A module imports only from the modules listed above it; the blank lines keep rustfmt from sorting them.
+mod text;
+mod units;
+
+mod machine;
+mod paths;
+mod peak;
+
+mod sample;
+
+mod host;
+
+mod platform;
+
+mod model;
+
+mod filter;
+mod perf;
+mod timeline;
+
+mod probe;
+mod processes;
+
+mod collect;
+
+mod calibrate;
+mod doctor;
+mod import;
+mod record;
+
+mod export;
+mod replay;
+
+mod config;
+mod report;
+
+mod ui;
+
+mod commands;
+
+mod cli;
+
+#[cfg(test)]
+mod testing;
+
+pub use cli::main;

@@ -1,0 +1,185 @@
+//! What a computer is made of. Plain data, stored in recordings.
+
+use serde::{Deserialize, Serialize};
+
+use crate::units::{Bytes, CpuId, MegaTransfers, NodeId, SocketId};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Machine {
+    /// Unknown for an imported log.
+    pub host: Option<String>,
+    pub kernel: Option<String>,
+    /// An IANA name such as `Europe/Paris`, where the host has one.
+    pub time_zone: Option<String>,
+    /// Stands in where the zone has no name, or the reader does not know it.
+    pub utc_offset_seconds: i32,
+    pub processor: Processor,
+    /// The online CPUs, in ascending order.
+    pub cpus: Vec<Cpu>,
+    pub nodes: Vec<Node>,
+    /// Every slot that the firmware lists, empty ones too. None if its table cannot be read.
+    pub slots: Vec<Slot>,
+    /// What could not be read, each as a sentence with its remedy.
+    pub lacks: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Processor {
+    /// `GenuineIntel`, `AuthenticAMD`; empty where there is no CPUID.
+    pub vendor: String,
+    pub family: u32,
+    pub model: u32,
+    pub stepping: u32,
+    pub name: String,
+    pub hypervisor: bool,
+    /// Whether any core runs two threads.
+    pub smt: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Cpu {
+    pub id: CpuId,
+    pub socket: SocketId,
+    /// Within the socket.
+    pub die: u32,
+    /// The lowest CPU of the same core.
+    pub core: CpuId,
+    pub node: Option<NodeId>,
+    pub last_cache: Option<Cache>,
+    /// Kept from the scheduler or the tick (`isolcpus`, `nohz_full`).
+    pub isolated: bool,
+}
+
+/// A last-level cache.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Cache {
+    /// The kernel's id for it, which resctrl uses too.
+    pub id: u32,
+    pub size: Bytes,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Node {
+    pub id: NodeId,
+    /// That of its CPUs, or for a node without any, of the nearest node that has some.
+    pub socket: Option<SocketId>,
+    pub size: Option<Bytes>,
+    /// For a node without CPUs, the tier that it holds, where that can be told.
+    pub tier: Option<Tier>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Slot {
+    pub locator: String,
+    pub bank: String,
+    /// Read from the board maker's labels, where they are clear.
+    pub socket: Option<SocketId>,
+    /// The same for slots of one 64-bit channel, and ascending in the labels' order within a socket.
+    pub channel: Option<u32>,
+    pub module: Option<Module>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Module {
+    pub tier: Tier,
+    /// `DDR4`, `LPDDR5`.
+    pub kind: String,
+    pub size: Option<Bytes>,
+    /// As configured, which may be below the rating.
+    pub speed: Option<MegaTransfers>,
+    pub ranks: Option<u32>,
+}
+
+/// A kind of memory, in the order that channels are listed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Tier {
+    #[default]
+    Dram,
+    Pmm,
+    Hbm,
+}
+
+impl Tier {
+    pub const ALL: [Tier; 3] = [Tier::Dram, Tier::Pmm, Tier::Hbm];
+
+    /// As in JSON and filters.
+    pub fn name(self) -> &'static str {
+        match self {
+            Tier::Dram => "dram",
+            Tier::Pmm => "pmm",
+            Tier::Hbm => "hbm",
+        }
+    }
+
+    /// As in sentences.
+    pub fn label(self) -> &'static str {
+        match self {
+            Tier::Dram => "DRAM",
+            Tier::Pmm => "PMM",
+            Tier::Hbm => "HBM",
+        }
+    }
+}
+
+impl Machine {
+    /// The sockets that have a CPU online, in ascending order.
+    pub fn sockets(&self) -> Vec<SocketId> {
+        distinct(self.cpus.iter().map(|cpu| cpu.socket))
+    }
+
+    pub fn cpu(&self, id: CpuId) -> Option<&Cpu> {
+        self.cpus.binary_search_by_key(&id, |cpu| cpu.id).ok().map(|at| &self.cpus[at])
+    }
+
+    /// The socket's nodes that have CPUs: more than one under sub-NUMA clustering or NPS.
+    pub fn cpu_nodes(&self, socket: SocketId) -> Vec<NodeId> {
+        distinct(self.cpus.iter().filter(|cpu| cpu.socket == socket).filter_map(|cpu| cpu.node))
+    }
+
+    /// The channels that the firmware lists for a socket, and those that hold a module of the tier.
+    /// `None` unless every slot's label tells its socket and channel.
+    pub fn labelled_channels(&self, socket: SocketId, tier: Tier) -> Option<LabelledChannels> {
+        let placed = |slot: &Slot| slot.socket.is_some() && slot.channel.is_some();
+        let slots = || self.slots.iter().filter(|slot| slot.socket == Some(socket));
+        let holds = |slot: &&Slot| slot.module.as_ref().is_some_and(|module| module.tier == tier);
+        (self.slots.iter().all(placed) && slots().next().is_some()).then(|| LabelledChannels {
+            listed: distinct(slots().filter_map(|slot| slot.channel)).len(),
+            fitted: distinct(slots().filter(holds).filter_map(|slot| slot.channel)).len(),
+        })
+    }
+
+    pub fn modules(&self, tier: Tier) -> impl Iterator<Item = &Module> {
+        self.slots.iter().filter_map(|slot| slot.module.as_ref()).filter(move |module| module.tier == tier)
+    }
+
+    /// The speed of the slowest DRAM module, at which they all run.
+    pub fn dram_speed(&self) -> Option<MegaTransfers> {
+        self.modules(Tier::Dram).filter_map(|module| module.speed).min_by(|a, b| a.0.total_cmp(&b.0))
+    }
+
+    /// The host's time zone, in which its times are shown and typed.
+    pub fn zone(&self) -> jiff::tz::TimeZone {
+        let named = self.time_zone.as_deref().and_then(|name| jiff::tz::TimeZone::get(name).ok());
+        named.unwrap_or_else(|| {
+            jiff::tz::Offset::from_seconds(self.utc_offset_seconds).unwrap_or(jiff::tz::Offset::UTC).to_time_zone()
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LabelledChannels {
+    pub listed: usize,
+    pub fitted: usize,
+}
+
+/// The different values, in ascending order.
+pub fn distinct<T: Ord>(values: impl Iterator<Item = T>) -> Vec<T> {
+    values.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+}

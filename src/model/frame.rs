@@ -1,0 +1,292 @@
+//! Every figure of one interval. The dashboard and all exports show these and compute no rates of their own.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::{Known, Verdict};
+use crate::machine::Tier;
+use crate::sample::{Caveat, Gap, Layout, Marker, Metric, Source};
+use crate::units::{
+    Bytes, BytesPerSec, ChannelId, CpuId, Entries, Joules, MegaTransfers, Nanoseconds, NodeId, PerSec, Pid, Share,
+    SocketId, Watts,
+};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Frame {
+    pub layout: Arc<Layout>,
+    /// The end of the interval.
+    pub time: Timestamp,
+    pub interval: Duration,
+    /// Nothing was measured in the ordinary way: a stall, a suspend, a clock step or a restart.
+    pub interrupted: bool,
+    pub sockets: Vec<Socket>,
+    /// DRAM traffic of all the sockets whose traffic is known.
+    pub total: Traffic<BytesPerSec>,
+    /// Some socket is missing from `total`.
+    pub partial: bool,
+    /// Empty where no CPU is counted.
+    pub cpus: Vec<Cpu>,
+    /// One for each node that has a reading; none while the probe is off.
+    pub probes: Vec<Probe>,
+    pub system: System,
+    pub processes: Option<Processes>,
+    pub markers: Vec<Marker>,
+    /// The gaps of this interval alone. [`Frame::gaps`] has them all.
+    pub new_gaps: Vec<Gap>,
+    /// Signs in this interval that counters cannot be trusted.
+    pub warnings: Vec<Caveat>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Traffic<T> {
+    pub read: Known<T>,
+    pub write: Known<T>,
+    /// Unknown where only reads are, as with [`Source::Cores`].
+    pub total: Known<T>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Socket {
+    /// `None` stands for the whole system, where a log knows no more.
+    pub id: Option<SocketId>,
+    /// By tier. DRAM is always first, even if nothing is known of it; other tiers only where they exist.
+    pub memories: Vec<Memory>,
+    pub near_hit: Known<Share>,
+    pub agents: Option<Agents>,
+    pub directory_updates: Known<PerSec>,
+    pub dram_watts: Known<Watts>,
+    pub package_watts: Known<Watts>,
+    /// Used in this interval, for totals.
+    pub dram_joules: Known<Joules>,
+    pub package_joules: Known<Joules>,
+    /// Means over the socket's CPUs, weighted by how busy each is.
+    pub offcore: Known<Entries>,
+    pub offcore_latency: Known<Nanoseconds>,
+    pub stall: Known<Share>,
+    pub verdict: Option<Verdict>,
+}
+
+/// One tier of one socket.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Memory {
+    pub tier: Tier,
+    /// `None` where nothing counts it.
+    pub source: Option<Source>,
+    pub rate: Traffic<BytesPerSec>,
+    /// Moved in this interval. Totals add these up: rate times interval is not exact.
+    pub moved: Traffic<Bytes>,
+    /// The share of the interval that was counted.
+    pub coverage: Option<Share>,
+    /// Above what the wires carry. Keep it out of maxima and chart scales.
+    pub suspect: bool,
+    pub speed: Option<MegaTransfers>,
+    /// The channels that the theoretical peak counts.
+    pub fitted: Option<usize>,
+    pub theoretical_peak: Option<BytesPerSec>,
+    pub peak: Option<Peak>,
+    /// Of the peak for this mix, or else of the fixed one. It may pass 1.
+    pub utilization: Known<Share>,
+    /// The mean over all channels' reads.
+    pub rpq_latency: Known<Nanoseconds>,
+    pub underfills: Known<BytesPerSec>,
+    pub channels: Vec<Channel>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Peak {
+    pub rate: BytesPerSec,
+    pub source: PeakSource,
+    /// At this interval's read:write mix.
+    pub at_mix: Option<BytesPerSec>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PeakSource {
+    Calibrated,
+    Theoretical,
+    Given,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Channel {
+    pub id: ChannelId,
+    pub pmu: Option<String>,
+    pub node: Option<NodeId>,
+    pub rate: Traffic<BytesPerSec>,
+    /// Moved in this interval.
+    pub moved: Traffic<Bytes>,
+    /// Moved since the counters were opened.
+    pub so_far: Traffic<Bytes>,
+    /// It has carried nothing while others have: no module, or one that is not in use.
+    pub silent: bool,
+    /// Above what the wires carry. Keep it out of maxima and chart scales.
+    pub suspect: bool,
+    /// Of this channel's part of the socket's peak.
+    pub utilization: Known<Share>,
+    pub rpq: Known<Entries>,
+    pub wpq: Known<Entries>,
+    pub rpq_latency: Known<Nanoseconds>,
+    pub wpq_latency: Known<Nanoseconds>,
+    /// The share of time with anything waiting, on parts that count no depth.
+    pub rpq_busy: Known<Share>,
+    pub wpq_busy: Known<Share>,
+    pub row_hit: Known<Share>,
+    pub activates: Known<PerSec>,
+    pub precharges: Known<PerSec>,
+    pub underfills: Known<BytesPerSec>,
+    /// Up to the last rank that has carried traffic; empty where ranks are not counted.
+    pub ranks: Vec<Rank>,
+    /// Always an estimate.
+    pub watts: Known<Watts>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Rank {
+    pub reads: Known<PerSec>,
+    pub writes: Known<PerSec>,
+    pub share: Known<Share>,
+    /// Always an estimate.
+    pub watts: Known<Watts>,
+}
+
+/// Who asks an Intel client's controller.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Agents {
+    pub cores: Share,
+    pub graphics: Share,
+    pub io: Share,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Cpu {
+    pub id: CpuId,
+    pub socket: SocketId,
+    pub node: Option<NodeId>,
+    /// The share of the interval that it was not halted.
+    pub busy: Known<Share>,
+    pub offcore: Known<Entries>,
+    pub parallelism: Known<Entries>,
+    pub offcore_latency: Known<Nanoseconds>,
+    pub l1d_pending: Known<Entries>,
+    pub l1d_parallelism: Known<Entries>,
+    pub stall: Known<Share>,
+    /// Of its loads from DRAM; the rest are local.
+    pub remote_share: Known<Share>,
+    pub offcore_stores: Known<Entries>,
+    pub tlb_walks: Known<Share>,
+    /// What it fetched from memory, by its misses or fills.
+    pub fills: Known<BytesPerSec>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Probe {
+    pub node: NodeId,
+    pub latency: Nanoseconds,
+    /// From the calibration, or else the lowest reading so far, which is an estimate.
+    pub idle: Known<Nanoseconds>,
+}
+
+/// What the kernel tells everyone. None of it is DRAM traffic.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct System {
+    pub used: Option<Bytes>,
+    pub capacity: Option<Bytes>,
+    pub nodes: Vec<NodeUse>,
+    /// The share of time that some, or all, tasks waited for lack of memory.
+    pub pressure_some: Known<Share>,
+    pub pressure_full: Known<Share>,
+    pub faults: Known<PerSec>,
+    pub major_faults: Known<PerSec>,
+    pub swap_ins: Known<PerSec>,
+    pub swap_outs: Known<PerSec>,
+    /// Pages allocated on the asking CPU's node, on another, and moved between nodes.
+    pub numa_local: Known<PerSec>,
+    pub numa_remote: Known<PerSec>,
+    pub numa_migrated: Known<PerSec>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct NodeUse {
+    pub id: NodeId,
+    pub used: Option<Bytes>,
+    pub capacity: Option<Bytes>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Processes {
+    /// Whether core counters attribute traffic. If not, nothing here is bandwidth.
+    pub attributed: bool,
+    /// The top users, heaviest first.
+    pub processes: Vec<Consumer>,
+    pub cgroups: Vec<Consumer>,
+    /// Controller traffic that no task's fills explain: devices and write-backs.
+    pub unattributed: Known<BytesPerSec>,
+}
+
+/// A process, or a cgroup.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Consumer {
+    /// `None` for a cgroup.
+    pub pid: Option<Pid>,
+    /// The command's name, or the cgroup's path.
+    pub name: String,
+    /// A process's cgroup.
+    pub cgroup: Option<String>,
+    /// How many processes it stands for.
+    pub members: u32,
+    /// Always an estimate.
+    pub traffic: Known<BytesPerSec>,
+    /// 1 is one whole CPU.
+    pub cpu: Known<Share>,
+    pub faults: Known<PerSec>,
+    pub resident: Option<Bytes>,
+    pub resident_by_node: Vec<(NodeId, Bytes)>,
+}
+
+impl Frame {
+    /// Why figures are unknown: this interval's reasons, then the standing ones.
+    pub fn gaps(&self) -> impl Iterator<Item = &Gap> {
+        self.new_gaps.iter().chain(&self.layout.gaps)
+    }
+
+    /// Why one figure is unknown on a socket, or with `None`, on any.
+    pub fn gap(&self, figure: Metric, socket: Option<SocketId>) -> Option<&Gap> {
+        self.gaps()
+            .find(|gap| gap.figure == figure && (socket.is_none() || gap.socket.is_none() || gap.socket == socket))
+    }
+
+    /// Why figures that are shown may be wrong: this interval's warnings, then the standing caveats.
+    pub fn caveats(&self) -> impl Iterator<Item = &Caveat> {
+        self.warnings.iter().chain(&self.layout.caveats)
+    }
+
+    /// The probe of the node that is slowest now.
+    pub fn slowest_probe(&self) -> Option<&Probe> {
+        self.probes.iter().max_by(|a, b| a.latency.0.total_cmp(&b.latency.0))
+    }
+}
+
+impl Socket {
+    pub fn memory(&self, tier: Tier) -> Option<&Memory> {
+        self.memories.iter().find(|memory| memory.tier == tier)
+    }
+}
+
+impl<T: Copy> Traffic<T> {
+    /// The total, or the reads where only those are known.
+    pub fn seen(&self) -> Known<T> {
+        self.total.or(self.read.filter(|_| self.write.is_none()))
+    }
+}
+
+impl PeakSource {
+    pub fn name(self) -> &'static str {
+        match self {
+            PeakSource::Calibrated => "calibrated",
+            PeakSource::Theoretical => "theoretical",
+            PeakSource::Given => "given",
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! The ceilings that traffic is compared with. Plain data, stored in recordings.
+
+use serde::{Deserialize, Serialize};
+
+use crate::machine::Tier;
+use crate::units::{BytesPerSec, Nanoseconds, NodeId, Share, SocketId};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Peaks {
+    /// One socket's DRAM peak, from `--peak`. It outranks a calibration.
+    pub given: Option<BytesPerSec>,
+    pub calibrated_at: Option<jiff::Timestamp>,
+    pub measured: Vec<MeasuredPeak>,
+    /// What the latency probe reads on each node of the idle machine.
+    pub idle_latency: Vec<IdleLatency>,
+}
+
+/// What one tier of one socket can carry, in the bytes that its controllers count.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct MeasuredPeak {
+    pub socket: SocketId,
+    pub tier: Tier,
+    /// In ascending order of read share.
+    pub mixes: Vec<MixPeak>,
+    /// In ascending order of load.
+    pub curve: Vec<CurvePoint>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MixPeak {
+    pub read_share: Share,
+    pub rate: BytesPerSec,
+}
+
+/// The probe's latency while this much traffic flows.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CurvePoint {
+    pub rate: BytesPerSec,
+    pub latency: Nanoseconds,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct IdleLatency {
+    pub node: NodeId,
+    pub latency: Nanoseconds,
+}
+
+impl Peaks {
+    pub fn measured(&self, socket: SocketId, tier: Tier) -> Option<&MeasuredPeak> {
+        self.measured.iter().find(|peak| (peak.socket, peak.tier) == (socket, tier))
+    }
+
+    pub fn idle_latency(&self, node: NodeId) -> Option<Nanoseconds> {
+        self.idle_latency.iter().find(|idle| idle.node == node).map(|idle| idle.latency)
+    }
+}
+
+impl MeasuredPeak {
+    /// The highest rate at any mix.
+    pub fn highest(&self) -> Option<BytesPerSec> {
+        self.mixes.iter().map(|mix| mix.rate).max_by(|a, b| a.0.total_cmp(&b.0))
+    }
+
+    /// The peak for this share of reads, between the two nearest mixes that were measured.
+    pub fn at_mix(&self, read_share: Share) -> Option<BytesPerSec> {
+        let below = self.mixes.iter().rfind(|mix| mix.read_share <= read_share);
+        let above = self.mixes.iter().find(|mix| mix.read_share > read_share);
+        match (below, above) {
+            (Some(below), Some(above)) => {
+                let along = (read_share - below.read_share) / (above.read_share - below.read_share);
+                Some(below.rate + (above.rate - below.rate) * along)
+            }
+            (nearest, other) => nearest.or(other).map(|mix| mix.rate),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mix_between_two_measured_ones_is_interpolated() {
+        let mix = |share, rate| MixPeak { read_share: Share(share), rate: BytesPerSec(rate) };
+        let peak = MeasuredPeak { mixes: vec![mix(0.5, 80.0), mix(1.0, 100.0)], ..Default::default() };
+        assert_eq!(peak.at_mix(Share(0.75)), Some(BytesPerSec(90.0)));
+        assert_eq!(peak.at_mix(Share(0.1)), Some(BytesPerSec(80.0)));
+        assert_eq!(peak.at_mix(Share(1.0)), Some(BytesPerSec(100.0)));
+        assert_eq!(peak.highest(), Some(BytesPerSec(100.0)));
+    }
+}

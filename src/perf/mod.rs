@@ -1,0 +1,3 @@
+//! The only user of perf-event2.
+
+pub mod sampling;

@@ -1,0 +1,1 @@
+//! Samples of which task causes an event.

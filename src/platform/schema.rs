@@ -1,0 +1,246 @@
+//! The shape of a platform table: a TOML file in `platforms/`, or in the user's config folder.
+
+use serde::Deserialize;
+
+use super::PmuPattern;
+use crate::machine::{Processor, Tier};
+use crate::sample::{Metric, Mode, ModuleLimits, Quantity};
+use crate::units::BytesPerSec;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Table {
+    /// The vendor's list or kernel source that the event codes were read against.
+    pub source: String,
+    #[serde(rename = "part")]
+    pub parts: Vec<Part>,
+    /// In order of preference. For each role, the first one that the machine can serve is used.
+    #[serde(rename = "recipe")]
+    pub recipes: Vec<Recipe>,
+}
+
+/// A processor, or a kind of them.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Part {
+    /// What `parts` lists refer to.
+    pub id: String,
+    pub title: String,
+    /// How it was tested, for the support table.
+    pub tested: Option<String>,
+    /// With none, it matches every processor, and the PMUs' names decide.
+    #[serde(default, rename = "match")]
+    pub matches: Vec<CpuMatch>,
+    /// The most DRAM channels that one die has. Further units are spares.
+    pub channels: Option<usize>,
+    pub pmm_limits: Option<ModuleLimits>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CpuMatch {
+    pub vendor: String,
+    pub family: Option<u32>,
+    /// With none, any model.
+    #[serde(default)]
+    pub models: Vec<Numbers>,
+    pub steppings: Option<Numbers>,
+    /// Text that the model name must contain, where the numbers do not tell parts apart.
+    pub name: Option<String>,
+}
+
+/// One number, or `[first, last]`.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(untagged, expecting = "a number, or [first, last]")]
+pub enum Numbers {
+    One(u32),
+    Range(u32, u32),
+}
+
+/// One way to count a role.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Recipe {
+    pub role: Role,
+    /// With none, every part of the table.
+    #[serde(default)]
+    pub parts: Vec<String>,
+    /// With none, every mode.
+    #[serde(default)]
+    pub modes: Vec<Mode>,
+    /// The first one that sees channels defines them. Later ones pair with it by unit number.
+    #[serde(rename = "unit")]
+    pub units: Vec<Unit>,
+    /// Transfers for each count of `clock`. Only where a source confirms it.
+    pub transfers_per_clock: Option<f64>,
+    /// One channel's peak, where the DIMMs' speed does not set it.
+    pub channel_peak: Option<BytesPerSec>,
+    /// As a cache, this tier also counts its misses as reads and its fills as writes.
+    #[serde(default)]
+    pub counts_fills: bool,
+    pub slots: Option<Slots>,
+    pub subchannels: Option<Subchannels>,
+    #[serde(default)]
+    pub clusters: Vec<Clusters>,
+    #[serde(default, rename = "caveat")]
+    pub caveats: Vec<Note>,
+    /// Why a figure is missing, where "the hardware does not count it" says too little.
+    #[serde(default, rename = "gap")]
+    pub gaps: Vec<Note>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    /// With the persistent memory on the same channels.
+    Dram,
+    Hbm,
+    Power,
+    Core,
+}
+
+/// Each controller shows `of` units and uses `live` of them. It applies where the units divide evenly.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Slots {
+    pub of: usize,
+    pub live: usize,
+}
+
+/// So many neighbouring units make one 64-bit channel.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Subchannels {
+    pub per_channel: usize,
+    /// Only on a socket with exactly this many units.
+    pub when_units: Option<usize>,
+}
+
+/// Which of a socket's NUMA nodes each unit serves, when the socket is split into `nodes` of them.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Clusters {
+    pub nodes: usize,
+    /// By unit number: the position of its node among the socket's.
+    pub of_unit: Vec<usize>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Note {
+    pub figures: Vec<Metric>,
+    pub text: String,
+    #[serde(default)]
+    pub parts: Vec<String>,
+    /// Only while cores run two threads.
+    #[serde(default)]
+    pub with_smt: bool,
+}
+
+/// A kind of PMU, and what to count on each one.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Unit {
+    /// Other names for the same thing. The first that matches any PMU is used.
+    pub pmu: Vec<PmuPattern>,
+    /// What the PMU's `identifier` file must start with.
+    pub identifier: Option<String>,
+    pub sees: Scope,
+    #[serde(default)]
+    pub socket: SocketFrom,
+    /// The recipe serves without it.
+    #[serde(default)]
+    pub optional: bool,
+    #[serde(default, rename = "group")]
+    pub groups: Vec<EventGroup>,
+    /// Core events that add up to the lines fetched from memory. They are counted where nothing better
+    /// gives bandwidth, and sampled to tell processes apart.
+    #[serde(default)]
+    pub fills: Vec<Event>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Scope {
+    /// One channel, or several if its events name them.
+    Channel,
+    /// All of a socket, or a part that adds up with the other units.
+    Socket,
+    Cpu,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SocketFrom {
+    /// The socket of the CPU in the PMU's `cpumask`.
+    #[default]
+    Cpumask,
+    /// The first number in the PMU's name counts the sockets.
+    Name,
+    /// With several sockets, the traffic is shown for the system as a whole.
+    Unknown,
+}
+
+/// Events that go on the counters together. With the pinned ones they must fit the PMU.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct EventGroup {
+    /// The first mode that counts it.
+    #[serde(default)]
+    pub mode: Mode,
+    /// Keeps its counters while the other groups take turns.
+    #[serde(default)]
+    pub pinned: bool,
+    #[serde(default)]
+    pub parts: Vec<String>,
+    pub events: Vec<Event>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Event {
+    /// The vendor's name.
+    pub name: String,
+    /// Terms or an alias, as perf takes them.
+    pub on: String,
+    pub counts: Quantity,
+    /// By default an alias's own scale, or else 64 for bytes and 1 for the rest.
+    pub scale: Option<f64>,
+    /// Set to `pmm` for persistent memory; by default the recipe's.
+    pub tier: Option<Tier>,
+    /// Where one PMU sees several channels.
+    pub channel: Option<usize>,
+    /// The recipe serves even where the kernel lacks this alias.
+    #[serde(default)]
+    pub optional: bool,
+}
+
+impl Part {
+    pub fn matches(&self, processor: &Processor) -> bool {
+        self.matches.is_empty() || self.matches.iter().any(|rule| rule.matches(processor))
+    }
+
+    /// Whether a `parts` list covers this part.
+    pub fn among(&self, parts: &[String]) -> bool {
+        parts.is_empty() || parts.contains(&self.id)
+    }
+}
+
+impl CpuMatch {
+    fn matches(&self, processor: &Processor) -> bool {
+        self.vendor == processor.vendor
+            && self.family.is_none_or(|family| family == processor.family)
+            && (self.models.is_empty() || self.models.iter().any(|models| models.contains(processor.model)))
+            && self.steppings.is_none_or(|steppings| steppings.contains(processor.stepping))
+            && self.name.as_ref().is_none_or(|name| processor.name.contains(name))
+    }
+}
+
+impl Numbers {
+    fn contains(self, number: u32) -> bool {
+        match self {
+            Numbers::One(only) => only == number,
+            Numbers::Range(first, last) => (first..=last).contains(&number),
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! The little of a past frame that charts and sparklines need.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use crate::machine::Tier;
+use crate::model::{Frame, Memory, VerdictKind};
+use crate::units::{BytesPerSec, Nanoseconds, NodeId, SocketId};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Moment {
+    pub time: Timestamp,
+    pub interval: Duration,
+    pub sockets: Vec<SocketMoment>,
+    pub probes: Vec<(NodeId, Nanoseconds)>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct SocketMoment {
+    pub id: Option<SocketId>,
+    pub verdict: Option<VerdictKind>,
+    pub memories: Vec<MemoryMoment>,
+}
+
+/// A rate that is unknown or suspect is `None`, so that it stays out of charts and their scales.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct MemoryMoment {
+    pub tier: Tier,
+    /// The total, or the reads where only those are known.
+    pub seen: Option<BytesPerSec>,
+    pub write: Option<BytesPerSec>,
+    /// Each channel's total, by id.
+    pub channels: Vec<Option<BytesPerSec>>,
+}
+
+impl Moment {
+    pub fn of(frame: &Frame) -> Self {
+        let sockets = frame.sockets.iter().map(|socket| SocketMoment {
+            id: socket.id,
+            verdict: socket.verdict.as_ref().map(|verdict| verdict.kind),
+            memories: socket.memories.iter().map(MemoryMoment::of).collect(),
+        });
+        let probes = frame.probes.iter().map(|probe| (probe.node, probe.latency));
+        Self { time: frame.time, interval: frame.interval, sockets: sockets.collect(), probes: probes.collect() }
+    }
+
+    pub fn memory(&self, socket: Option<SocketId>, tier: Tier) -> Option<&MemoryMoment> {
+        self.sockets.iter().find(|each| each.id == socket)?.memories.iter().find(|memory| memory.tier == tier)
+    }
+}
+
+impl MemoryMoment {
+    fn of(memory: &Memory) -> Self {
+        let sound = |rate: crate::model::Known<BytesPerSec>, suspect: bool| Some(rate?.value).filter(|_| !suspect);
+        Self {
+            tier: memory.tier,
+            seen: sound(memory.rate.seen(), memory.suspect),
+            write: sound(memory.rate.write, memory.suspect),
+            channels: memory.channels.iter().map(|channel| sound(channel.rate.total, channel.suspect)).collect(),
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Summaries of many frames, for `run` and `report`.

@@ -1,0 +1,216 @@
+//! What is counted, where, and by which events.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Metric, Quantity};
+use crate::machine::{Machine, Tier};
+use crate::peak::Peaks;
+use crate::units::{BytesPerSec, ChannelId, CpuId, MegaTransfers, NodeId, SocketId};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Layout {
+    /// Tells one opening of the counters from another. Layouts of one epoch have the same groups,
+    /// and counts can be subtracted only within one.
+    pub epoch: u64,
+    pub origin: Origin,
+    pub mode: Mode,
+    pub machine: Machine,
+    /// The titles of the platform tables in use.
+    pub platforms: Vec<String>,
+    /// In ascending order. `None` stands for the whole system, where a log knows no more.
+    pub sockets: Vec<Option<SocketId>>,
+    pub memories: Vec<MemoryInfo>,
+    pub groups: Vec<Group>,
+    /// Figures that no group counts, and why.
+    pub gaps: Vec<Gap>,
+    pub caveats: Vec<Caveat>,
+    pub peaks: Peaks,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    #[default]
+    Memtop,
+    Log {
+        /// `perf stat` or `pcm-memory`.
+        tool: String,
+        /// False if the log gives only the time since its start, which then counts from 1970.
+        dated: bool,
+    },
+}
+
+/// How much is counted. Each mode includes the ones before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    Basic,
+    #[default]
+    Default,
+    All,
+}
+
+/// One tier of one socket.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct MemoryInfo {
+    pub socket: Option<SocketId>,
+    pub tier: Tier,
+    pub source: Source,
+    /// A channel's id is its position. Where there are none, traffic is counted at [`Place::Memory`].
+    pub channels: Vec<ChannelInfo>,
+    pub rating: Rating,
+    /// The counters exist whether or not any module does, so only traffic shows that the tier is there.
+    pub unconfirmed: bool,
+    /// As a cache, this tier also counts its misses as reads and its fills as writes (Knights Landing).
+    pub counts_fills: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Source {
+    #[default]
+    Controller,
+    Resctrl,
+    Cores,
+    Import,
+}
+
+impl Source {
+    pub fn name(self) -> &'static str {
+        match self {
+            Source::Controller => "controller",
+            Source::Resctrl => "resctrl",
+            Source::Cores => "cores",
+            Source::Import => "import",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ChannelInfo {
+    pub pmu: Option<String>,
+    pub node: Option<NodeId>,
+}
+
+/// What the theoretical peak follows from.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Rating {
+    /// As the firmware states it.
+    pub speed: Option<MegaTransfers>,
+    /// The channels that the firmware lists with a module.
+    pub fitted: Option<usize>,
+    /// Transfers for each [`Quantity::Clock`], where that clock tells the speed.
+    pub transfers_per_clock: Option<f64>,
+    /// One channel's peak, where it is fixed, as for HBM.
+    pub channel_peak: Option<BytesPerSec>,
+    pub module_limits: Option<ModuleLimits>,
+}
+
+/// What one persistent memory module is published to sustain.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ModuleLimits {
+    pub read: BytesPerSec,
+    pub write: BytesPerSec,
+}
+
+/// Counters that run, and are read, together.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Group {
+    /// Who reads it, as named in a [`Fault`](super::Fault).
+    pub collector: String,
+    /// The PMU, or the file.
+    pub unit: String,
+    pub series: Vec<Series>,
+    /// Set if it could not be opened. It stays listed, so that no sum silently lacks a part.
+    pub refused: Option<Problem>,
+}
+
+/// One counter. The series of one quantity at one place add up.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Series {
+    pub place: Place,
+    pub quantity: Quantity,
+    /// Turns a count into the quantity's unit. It may be negative.
+    pub scale: f64,
+    /// The vendor's name for the event.
+    pub event: String,
+    /// As perf takes it: `event=0x04,umask=0x03`.
+    #[serde(default)]
+    pub encoding: String,
+    /// The count at which it starts again from 0, where the reader has to mend that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wraps_at: Option<u64>,
+}
+
+impl Series {
+    pub fn new(place: Place, quantity: Quantity, scale: f64, event: impl Into<String>) -> Self {
+        Self { place, quantity, scale, event: event.into(), encoding: String::new(), wraps_at: None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Place {
+    Machine,
+    Node(NodeId),
+    Socket(Option<SocketId>),
+    Memory(Option<SocketId>, Tier),
+    Channel(Option<SocketId>, Tier, ChannelId),
+    Cpu(CpuId),
+}
+
+/// Why something cannot be measured, and what would mend that.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Problem {
+    pub reason: String,
+    pub remedy: Option<String>,
+}
+
+impl Problem {
+    pub fn new(reason: impl Into<String>) -> Self {
+        Self { reason: reason.into(), remedy: None }
+    }
+
+    pub fn remedy(self, remedy: impl Into<String>) -> Self {
+        Self { remedy: Some(remedy.into()), ..self }
+    }
+}
+
+impl std::fmt::Display for Problem {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match &self.remedy {
+            Some(remedy) => write!(f, "{}: {remedy}", self.reason),
+            None => f.write_str(&self.reason),
+        }
+    }
+}
+
+/// Why a figure is unknown.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Gap {
+    pub figure: Metric,
+    /// `None` if it holds for every socket.
+    pub socket: Option<SocketId>,
+    pub problem: Problem,
+}
+
+/// Why a figure that is shown may be wrong.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Caveat {
+    pub figure: Metric,
+    /// `None` if it holds for every socket.
+    pub socket: Option<SocketId>,
+    pub text: String,
+}
+
+impl Layout {
+    pub fn series(&self) -> impl Iterator<Item = &Series> {
+        self.groups.iter().flat_map(|group| &group.series)
+    }
+}

@@ -1,0 +1,75 @@
+//! Raw readings, as collectors, recordings and imported logs all deliver them. Plain data.
+//!
+//! A [`Layout`] says once what is counted. Each [`Sample`] then holds the running counts at one moment.
+//! The serde names of these types are the recording format: add to them, and never change them.
+
+mod layout;
+mod metric;
+mod processes;
+mod quantity;
+mod readings;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+pub use layout::{
+    Caveat, ChannelInfo, Gap, Group, Layout, MemoryInfo, Mode, ModuleLimits, Origin, Place, Problem, Rating, Series,
+    Source,
+};
+pub use metric::Metric;
+pub use processes::{CgroupUse, ProcessSample, ProcessUse, Usage};
+pub use quantity::Quantity;
+pub use readings::{Reading, Readings};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sample {
+    pub layout: Arc<Layout>,
+    /// The wall clock, which may step. It labels frames and is never divided by.
+    pub time: Timestamp,
+    /// The monotonic clock, from any origin that holds for one [`Layout::epoch`].
+    pub uptime: Duration,
+    /// One for each of the layout's groups.
+    pub readings: Readings,
+    pub processes: Option<Arc<ProcessSample>>,
+    pub notes: Notes,
+}
+
+/// What happened since the sample before. Mostly nothing.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Notes {
+    pub interruption: Option<Interruption>,
+    pub faults: Vec<Fault>,
+    pub markers: Vec<Marker>,
+}
+
+/// Why the time before a sample is not an ordinary interval.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Interruption {
+    /// memtop did not run, as under SIGSTOP. The counters did.
+    Stalled,
+    Suspended,
+    ClockStepped,
+    /// CPUs came or went, and the counters were opened anew.
+    Hotplug,
+    /// The samples in between were dropped, or are damaged.
+    Lost,
+}
+
+/// Why the readings of a collector's groups are missing from a sample.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fault {
+    pub collector: String,
+    pub reason: String,
+}
+
+/// A moment that the user marked.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Marker {
+    pub time: Timestamp,
+    pub text: String,
+}

@@ -1,0 +1,75 @@
+//! What a counter counts, once scaled. Formulas use these and never a vendor's event.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Quantity {
+    // At a channel, or at a tier that has no channels.
+    ReadBytes,
+    WriteBytes,
+    /// Only where reads cannot be told from writes.
+    TotalBytes,
+    /// The clock in which occupancies accumulate.
+    Clock,
+    RpqOccupancy,
+    RpqInserts,
+    WpqOccupancy,
+    WpqInserts,
+    /// Clocks with at least one read, or write, waiting.
+    RpqBusy,
+    WpqBusy,
+    Activates,
+    Precharges,
+    UnderfillBytes,
+    RankReads(u8),
+    RankWrites(u8),
+
+    // At a socket, or at the channel of the tier that is the cache.
+    NearHits,
+    NearMisses,
+    DirectoryUpdates,
+    CoreRequests,
+    GraphicsRequests,
+    IoRequests,
+    DramJoules,
+    PackageJoules,
+
+    // At a CPU.
+    /// Unhalted core cycles. Every group that has them counts the same thing, so they do not add up.
+    Cycles,
+    /// Unhalted cycles at the rate of the time stamp counter.
+    RefCycles,
+    OffcoreOccupancy,
+    /// Cycles with at least one offcore read outstanding.
+    OffcoreBusy,
+    OffcoreRequests,
+    L1dOccupancy,
+    L1dBusy,
+    StallCycles,
+    LocalLoads,
+    RemoteLoads,
+    RfoOccupancy,
+    TlbWalkCycles,
+    /// Bytes that the CPU fetched from memory: its misses or fills.
+    FillBytes,
+
+    // At the machine.
+    TscTicks,
+    PressureSomeSeconds,
+    PressureFullSeconds,
+    Faults,
+    MajorFaults,
+    SwapIns,
+    SwapOuts,
+    NumaLocalPages,
+    NumaRemotePages,
+    NumaMigratedPages,
+
+    // Levels at a node or the machine: the latest value counts, not the change.
+    UsedBytes,
+    CapacityBytes,
+    ProbeNanoseconds,
+    /// The lowest that the probe has read since it started.
+    ProbeLowestNanoseconds,
+}

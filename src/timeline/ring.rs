@@ -1,0 +1,144 @@
+//! The ring buffer of recent samples. The sampler writes, and every reader keeps its own pace.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use anyhow::Result;
+use jiff::Timestamp;
+use tokio::sync::watch;
+
+use super::{Timeline, Visitor};
+use crate::model::LOOKBACK;
+use crate::sample::Sample;
+
+/// An hour at the default interval.
+const MOST_SAMPLES: usize = 3600;
+/// Large machines keep less history, not more memory.
+const MOST_BYTES: usize = 16 << 20;
+const FEWEST_SAMPLES: usize = 2 * LOOKBACK as usize;
+
+/// A handle to the ring. Clones share it.
+#[derive(Clone, Default)]
+pub struct Ring(Arc<Shared>);
+
+#[derive(Default)]
+struct Shared {
+    held: Mutex<Held>,
+    grown: Condvar,
+    changes: watch::Sender<()>,
+}
+
+#[derive(Default)]
+struct Held {
+    samples: VecDeque<Sample>,
+    first: u64,
+    bytes: usize,
+    closed: bool,
+}
+
+impl Held {
+    fn range(&self) -> Range<u64> {
+        self.first..self.first + self.samples.len() as u64
+    }
+
+    fn at_or_after(&self, number: u64) -> Option<(u64, Sample)> {
+        let number = number.max(self.first);
+        Some((number, self.samples.get((number - self.first) as usize)?.clone()))
+    }
+}
+
+/// Roughly the memory that a sample holds.
+fn weight(sample: &Sample) -> usize {
+    const CONSUMER_BYTES: usize = 256;
+    let consumers = sample.processes.as_ref().map_or(0, |top| top.processes.len() + top.cgroups.len());
+    size_of::<Sample>() + size_of_val(sample.readings.words.as_slice()) + consumers * CONSUMER_BYTES
+}
+
+impl Ring {
+    fn held(&self) -> MutexGuard<'_, Held> {
+        self.0.held.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn announce(&self) {
+        self.0.grown.notify_all();
+        self.0.changes.send_replace(());
+    }
+
+    pub fn push(&self, sample: Sample) {
+        let mut held = self.held();
+        held.bytes += weight(&sample);
+        held.samples.push_back(sample);
+        while held.samples.len() > MOST_SAMPLES || (held.bytes > MOST_BYTES && held.samples.len() > FEWEST_SAMPLES) {
+            held.bytes -= held.samples.pop_front().as_ref().map_or(0, weight);
+            held.first += 1;
+        }
+        drop(held);
+        self.announce();
+    }
+
+    /// No more samples will come.
+    pub fn close(&self) {
+        self.held().closed = true;
+        self.announce();
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.held().closed
+    }
+
+    pub fn numbers(&self) -> Range<u64> {
+        self.held().range()
+    }
+
+    pub fn latest(&self) -> Option<Sample> {
+        self.held().samples.back().cloned()
+    }
+
+    /// Sample `number`, or the oldest one if that has been dropped. `None` if it has not come yet.
+    pub fn get(&self, number: u64) -> Option<(u64, Sample)> {
+        self.held().at_or_after(number)
+    }
+
+    /// Like [`Ring::get`], but waits until the sample comes, the ring closes or `patience` runs out.
+    pub fn wait_for(&self, number: u64, patience: Duration) -> Option<(u64, Sample)> {
+        let pending = |held: &mut Held| !held.closed && held.range().end <= number;
+        let waited = self.0.grown.wait_timeout_while(self.held(), patience, pending);
+        waited.unwrap_or_else(PoisonError::into_inner).0.at_or_after(number)
+    }
+
+    /// Wakes a task after each new sample, and when the ring closes.
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.0.changes.subscribe()
+    }
+}
+
+impl Timeline for Ring {
+    fn range(&mut self) -> Result<Range<u64>> {
+        Ok(self.numbers())
+    }
+
+    fn read(&mut self, mut from: u64, visit: &mut Visitor) -> Result<()> {
+        while let Some((number, sample)) = self.get(from) {
+            if visit(number, sample).is_break() {
+                break;
+            }
+            from = number + 1;
+        }
+        Ok(())
+    }
+
+    fn find(&mut self, time: Timestamp) -> Result<u64> {
+        let held = self.held();
+        Ok(held.first + held.samples.partition_point(|sample| sample.time < time) as u64)
+    }
+
+    fn growing(&mut self) -> bool {
+        !self.is_closed()
+    }
+
+    fn reopen(&self) -> Result<Box<dyn Timeline>> {
+        Ok(Box::new(self.clone()))
+    }
+}

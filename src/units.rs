@@ -1,0 +1,241 @@
+//! Types for ids and quantities, and how they are written and typed. Units are decimal.
+
+use std::fmt::{self, Display};
+use std::iter::Sum;
+use std::ops::{Add, Div, Mul, Sub};
+use std::str::FromStr;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+/// The size of a cache line, and of one DRAM access.
+pub const LINE_BYTES: f64 = 64.0;
+
+macro_rules! ids {
+    ($($(#[$doc:meta])* $name:ident),*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[serde(transparent)]
+        pub struct $name(pub u32);
+
+        impl Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                self.0.fmt(f)
+            }
+        }
+    )*};
+}
+
+ids! {
+    /// A logical CPU, as the kernel numbers them.
+    CpuId,
+    /// A physical package.
+    SocketId,
+    /// A NUMA node, which is not a socket.
+    NodeId,
+    /// A channel within one tier of one socket, counted from 0.
+    ChannelId,
+    /// A process.
+    Pid
+}
+
+/// A quantity that is one number underneath.
+pub trait Unit: Copy + Display {
+    fn new(value: f64) -> Self;
+    fn get(self) -> f64;
+}
+
+macro_rules! quantities {
+    ($($(#[$doc:meta])* $name:ident => $show:expr),*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
+        #[serde(transparent)]
+        pub struct $name(pub f64);
+
+        impl Unit for $name {
+            fn new(value: f64) -> Self {
+                Self(value)
+            }
+            fn get(self) -> f64 {
+                self.0
+            }
+        }
+
+        impl Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                let show: fn(f64) -> String = $show;
+                f.pad(&show(self.0))
+            }
+        }
+
+        impl Add for $name {
+            type Output = Self;
+            fn add(self, other: Self) -> Self {
+                Self(self.0 + other.0)
+            }
+        }
+
+        impl Sub for $name {
+            type Output = Self;
+            fn sub(self, other: Self) -> Self {
+                Self(self.0 - other.0)
+            }
+        }
+
+        impl Mul<f64> for $name {
+            type Output = Self;
+            fn mul(self, factor: f64) -> Self {
+                Self(self.0 * factor)
+            }
+        }
+
+        impl Div for $name {
+            type Output = f64;
+            fn div(self, other: Self) -> f64 {
+                self.0 / other.0
+            }
+        }
+
+        impl Sum for $name {
+            fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+                parts.fold(Self(0.0), Add::add)
+            }
+        }
+    )*};
+}
+
+quantities! {
+    Bytes => size,
+    BytesPerSec => |rate| size(rate) + "/s",
+    Nanoseconds => |time| format!("{time:.0} ns"),
+    Watts => |power| format!("{power:.1} W"),
+    Joules => |energy| format!("{energy:.1} J"),
+    /// A part of a whole, where 1 is all of it.
+    Share => |share| format!("{:.0}%", share * 100.0),
+    /// A mean number of requests that are waiting or in flight.
+    Entries => |entries| format!("{entries:.1}"),
+    /// Events a second.
+    PerSec => per_second,
+    /// A memory bus's speed, in millions of transfers a second.
+    MegaTransfers => |speed| format!("{speed:.0} MT/s")
+}
+
+// The cast saturates, which matters: humansize loops forever on an infinite float.
+fn size(bytes: f64) -> String {
+    humansize::format_size(bytes as u64, humansize::DECIMAL.decimal_places(1).decimal_zeroes(usize::from(bytes >= 1e3)))
+}
+
+fn per_second(rate: f64) -> String {
+    match [(1e9, "G"), (1e6, "M"), (1e3, "k")].into_iter().find(|(step, _)| rate >= *step) {
+        Some((step, prefix)) => format!("{:.1}{prefix}/s", rate / step),
+        None => format!("{rate:.0}/s"),
+    }
+}
+
+impl BytesPerSec {
+    /// In GB/s, the unit of table columns.
+    pub fn giga(self) -> f64 {
+        self.0 / 1e9
+    }
+}
+
+impl MegaTransfers {
+    /// What one 64-bit channel can carry at this speed.
+    pub fn channel_peak(self) -> BytesPerSec {
+        BytesPerSec(self.0 * 8e6)
+    }
+}
+
+/// How many bytes a unit such as `GB`, `mib` or `G` stands for.
+pub fn byte_multiple(unit: &str) -> Option<f64> {
+    let unit = unit.to_ascii_lowercase();
+    let prefix = unit.strip_suffix('b').unwrap_or(&unit);
+    let (prefix, base) = match prefix.strip_suffix('i') {
+        Some("") => return None,
+        Some(prefix) => (prefix, 1024_f64),
+        None => (prefix, 1000_f64),
+    };
+    let power = ["", "k", "m", "g", "t"].iter().position(|known| *known == prefix)?;
+    Some(base.powi(power as i32))
+}
+
+/// A positive number with its unit. A bare number is refused: 105 could be bytes or gigabytes.
+fn parse_size(text: &str) -> Option<f64> {
+    let (number, unit) = text.split_at(text.find(|c: char| c.is_ascii_alphabetic())?);
+    let size = number.trim().parse::<f64>().ok()? * byte_multiple(unit.trim())?;
+    (size.is_finite() && size >= 1.0).then_some(size)
+}
+
+impl FromStr for Bytes {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        parse_size(text).map(Self).ok_or("give a size above zero with its unit, such as 500MB or 2GiB")
+    }
+}
+
+impl FromStr for BytesPerSec {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let text = text.trim().to_ascii_lowercase();
+        parse_size(text.strip_suffix("/s").unwrap_or(&text))
+            .map(Self)
+            .ok_or("give a rate above zero with its unit, such as 105GB/s")
+    }
+}
+
+/// `500ms`, `2h 30m`, `7d`, or a bare number of seconds as vmstat takes it. Never zero.
+pub fn parse_duration(text: &str) -> Result<Duration, String> {
+    let duration = match text.trim().parse::<f64>() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => (text.trim().to_ascii_lowercase().parse::<jiff::Span>())
+            .and_then(|span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()))
+            .and_then(Duration::try_from)
+            .ok(),
+    };
+    duration
+        .filter(|duration| !duration.is_zero())
+        .ok_or_else(|| "give a time above zero, such as 500ms, 2s, 10m or 1h".to_owned())
+}
+
+/// `500ms`, `1s`, `2h 30m`: the form that [`parse_duration`] takes.
+pub fn show_duration(duration: Duration) -> String {
+    jiff::fmt::friendly::SpanPrinter::new().unsigned_duration_to_string(&duration)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rates_are_decimal_and_survive_infinity() {
+        assert_eq!(BytesPerSec(98.7e9).to_string(), "98.7 GB/s");
+        assert_eq!(BytesPerSec(5e9).to_string(), "5.0 GB/s");
+        assert_eq!(BytesPerSec(0.0).to_string(), "0 B/s");
+        assert_eq!(BytesPerSec(f64::INFINITY).to_string(), "18.4 EB/s");
+        assert_eq!(PerSec(1.25e7).to_string(), "12.5M/s");
+    }
+
+    #[test]
+    fn rates_parse_as_people_type_them() {
+        for text in ["105GB/s", "105 gb/S", " 105G", "105000MB/s"] {
+            assert_eq!(text.parse(), Ok(BytesPerSec(105e9)), "{text}");
+        }
+        assert_eq!("1GiB".parse(), Ok(Bytes(1_073_741_824.0)));
+        for text in ["105", "0GB/s", "-1GB/s", "GB/s", "1,5GB/s", "5iB", "infGB"] {
+            assert!(text.parse::<BytesPerSec>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn durations_parse_and_print() {
+        for (text, millis) in [("500ms", 500), ("0.25", 250), ("1.5S", 1500), ("1d", 86_400_000)] {
+            assert_eq!(parse_duration(text), Ok(Duration::from_millis(millis)), "{text}");
+        }
+        for text in ["0", "0s", "-1s", "soon", "nan", "1 month"] {
+            assert!(parse_duration(text).is_err(), "{text}");
+        }
+        assert_eq!(show_duration(Duration::from_millis(500)), "500ms");
+    }
+}
