@@ -1,1 +1,7 @@
-//! Frames as text, JSON, CSV and Prometheus metrics.
+//! Frames for scripts and other programs.
+
+mod feed;
+pub mod json;
+mod object;
+
+pub use feed::Feed;

@@ -1,0 +1,104 @@
+//! Writes JSON objects field by field into a buffer, and keeps track of which figures are estimates.
+
+use serde::Serialize;
+
+use crate::model::Known;
+use crate::units::Unit;
+
+/// An object that is being written. It ends with `"estimates"`, the names of its estimated figures, if it has any.
+pub struct Object<'a> {
+    out: &'a mut Vec<u8>,
+    empty: bool,
+    estimates: Vec<&'static str>,
+}
+
+impl Object<'_> {
+    pub fn write(out: &mut Vec<u8>, fill: impl FnOnce(&mut Object)) {
+        out.push(b'{');
+        let mut object = Object { out, empty: true, estimates: Vec::new() };
+        fill(&mut object);
+        let estimates = std::mem::take(&mut object.estimates);
+        if !estimates.is_empty() {
+            object.field("estimates", estimates);
+        }
+        out.push(b'}');
+    }
+
+    /// Names are literals that need no escaping.
+    fn name(&mut self, name: &'static str) {
+        if !std::mem::take(&mut self.empty) {
+            self.out.push(b',');
+        }
+        self.out.push(b'"');
+        self.out.extend_from_slice(name.as_bytes());
+        self.out.extend_from_slice(b"\":");
+    }
+
+    pub fn field(&mut self, name: &'static str, value: impl Serialize) {
+        self.name(name);
+        // Numbers, strings and lists of them always go into a vector.
+        let _ = serde_json::to_writer(&mut *self.out, &value);
+    }
+
+    /// A field that is left out where there is nothing to say.
+    pub fn optional(&mut self, name: &'static str, value: Option<impl Serialize>) {
+        if let Some(value) = value {
+            self.field(name, value);
+        }
+    }
+
+    /// A field that is `true`, or left out.
+    pub fn flag(&mut self, name: &'static str, set: bool) {
+        self.optional(name, set.then_some(true));
+    }
+
+    /// Lists `name` among the estimates.
+    pub fn mark(&mut self, name: &'static str, estimated: bool) {
+        if estimated {
+            self.estimates.push(name);
+        }
+    }
+
+    /// A figure that is `null` where unknown.
+    pub fn figure<T: Unit>(&mut self, name: &'static str, figure: Known<T>) {
+        self.field(name, figure.map(|figure| figure.get()));
+        self.mark(name, figure.is_some_and(|figure| figure.estimated));
+    }
+
+    /// A figure that is left out where unknown.
+    pub fn extra<T: Unit>(&mut self, name: &'static str, figure: Known<T>) {
+        if figure.is_some() {
+            self.figure(name, figure);
+        }
+    }
+
+    pub fn object(&mut self, name: &'static str, fill: impl FnOnce(&mut Object)) {
+        self.name(name);
+        Object::write(self.out, fill);
+    }
+
+    /// An object, or `null` where there is no `item`.
+    pub fn nullable<T>(&mut self, name: &'static str, item: Option<T>, fill: impl FnOnce(&mut Object, T)) {
+        match item {
+            Some(item) => self.object(name, |object| fill(object, item)),
+            None => self.field(name, ()),
+        }
+    }
+
+    pub fn list<T>(
+        &mut self,
+        name: &'static str,
+        items: impl IntoIterator<Item = T>,
+        mut fill: impl FnMut(&mut Object, T),
+    ) {
+        self.name(name);
+        self.out.push(b'[');
+        for (position, item) in items.into_iter().enumerate() {
+            if position > 0 {
+                self.out.push(b',');
+            }
+            Object::write(self.out, |object| fill(object, item));
+        }
+        self.out.push(b']');
+    }
+}
