@@ -1,1 +1,7 @@
 //! Summaries of many frames, for `run` and `report`.
+
+mod summary;
+mod tally;
+
+pub use summary::{ChannelSummary, Flow, MemorySummary, SocketSummary, Summary, near_peak_share};
+pub use tally::{Spread, Total};
