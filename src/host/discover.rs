@@ -1,9 +1,28 @@
 //! Finds out what the machine is made of.
 
-use super::Root;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use sysinfo::System;
+
+use super::{Root, nodes, processor, slots, topology};
 use crate::machine::Machine;
 
 /// Never fails: what cannot be read is named in [`Machine::lacks`].
-pub fn discover(_root: &Root) -> Machine {
-    todo!()
+pub fn discover(root: &Root) -> Machine {
+    let zone = TimeZone::system();
+    let mut machine = Machine {
+        host: System::host_name().ok(),
+        kernel: System::kernel_version().ok(),
+        time_zone: zone.iana_name().map(str::to_owned),
+        utc_offset_seconds: zone.to_offset(Timestamp::now()).seconds(),
+        ..Machine::default()
+    };
+    processor::describe(root, &mut machine);
+    topology::describe(root, &mut machine);
+    nodes::describe(root, &mut machine);
+    slots::describe(root, &mut machine);
+    machine
 }
+
+#[cfg(test)]
+mod tests;

@@ -4,10 +4,15 @@ mod cpulist;
 mod discover;
 #[cfg(test)]
 pub mod fixture;
+mod nodes;
 mod pmu;
+mod processor;
 mod root;
+mod slots;
+mod topology;
 
 pub use cpulist::{format_cpu_list, parse_cpu_list};
 pub use discover::discover;
 pub use pmu::{Config, Encoded, Pmu, Term, parse_terms, pmus};
 pub use root::Root;
+pub use topology::online_cpus;

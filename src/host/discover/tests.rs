@@ -1,0 +1,117 @@
+use super::discover;
+use crate::host::fixture::Fixture;
+use crate::host::online_cpus;
+use crate::machine::{Cache, LabelledChannels, Machine, Tier};
+use crate::units::{Bytes, CpuId, NodeId, SocketId};
+
+const CPUS: &str = "sys/devices/system/cpu";
+const NODES: &str = "sys/devices/system/node";
+const SLOTS: &str = "E:MEMORY_DEVICE_0_LOCATOR=CPU1_DIMM_A1\nE:MEMORY_DEVICE_1_LOCATOR=CPU1_DIMM_B1\n\
+                     E:MEMORY_DEVICE_1_PRESENT=0\nE:MEMORY_DEVICE_2_LOCATOR=CPU2_DIMM_A1\n";
+
+fn server(sockets: u32, cpus_per_socket: u32) -> Fixture {
+    let tree = Fixture::new();
+    tree.topology(sockets, cpus_per_socket).processor("GenuineIntel", 6, 85, 7).write("run/udev/data/+dmi:id", SLOTS);
+    tree
+}
+
+fn ids(machine: &Machine) -> Vec<u32> {
+    machine.cpus.iter().map(|cpu| cpu.id.0).collect()
+}
+
+#[test]
+fn a_server_is_described_whole() {
+    let tree = server(2, 2);
+    for (file, text) in [
+        ("cpu2/topology/thread_siblings_list", "2-3"),
+        ("cpu2/topology/die_id", "1"),
+        ("cpu2/cache/index0/size", "32K"),
+        ("cpu2/cache/index3/size", "22528K"),
+        ("cpu2/cache/index3/id", "1"),
+        ("cpu2/cache/index3/shared_cpu_list", "2-3"),
+        ("isolated", "1"),
+        ("nohz_full", "3"),
+    ] {
+        tree.write(format!("{CPUS}/{file}"), text);
+    }
+    tree.write(format!("{NODES}/node1/meminfo"), "\nNode 1 MemTotal:       1000 kB\nNode 1 MemFree: 1 kB\n");
+    let machine = discover(&tree.root());
+    let (processor, last) = (&machine.processor, &machine.cpus[3]);
+    assert_eq!((processor.family, processor.model, processor.stepping, processor.smt), (6, 85, 7, true));
+    assert_eq!((last.socket, last.die, last.core, last.node), (SocketId(1), 0, CpuId(2), Some(NodeId(1))));
+    assert_eq!(last.last_cache, Some(Cache { id: 1, size: Bytes(22528.0 * 1024.0) }));
+    assert_eq!(machine.cpus.iter().map(|cpu| cpu.isolated).collect::<Vec<_>>(), [false, true, false, true]);
+    assert_eq!((machine.nodes[1].socket, machine.nodes[1].size), (Some(SocketId(1)), Some(Bytes(1_024_000.0))));
+    assert_eq!(machine.labelled_channels(SocketId(0), Tier::Dram), Some(LabelledChannels { listed: 2, fitted: 1 }));
+    assert_eq!(machine.lacks, [""; 0]);
+}
+
+#[test]
+fn cpu_0_may_be_offline_and_numbers_may_have_holes() {
+    let tree = server(2, 4);
+    tree.write(format!("{CPUS}/online"), "1,3,6-7\n");
+    let machine = discover(&tree.root());
+    assert_eq!((ids(&machine), machine.sockets()), (vec![1, 3, 6, 7], vec![SocketId(0), SocketId(1)]));
+    assert_eq!(machine.lacks, [""; 0]);
+}
+
+#[test]
+fn a_hidden_sys_is_named_and_proc_stands_in() {
+    let tree = Fixture::new();
+    tree.processor("GenuineIntel", 6, 85, 7).write("proc/stat", "cpu  1 2\ncpu1 1 2\ncpu4 1 2\nintr 5\n");
+    let machine = discover(&tree.root());
+    assert_eq!(ids(&machine), [1, 4]);
+    for (lack, subject) in machine.lacks.iter().zip(["CPUs 1,4", "NUMA nodes", "memory modules"]) {
+        assert!(lack.contains(subject), "{lack}");
+    }
+    assert_eq!(machine.lacks.len(), 3);
+}
+
+#[test]
+fn an_empty_tree_still_gives_a_cpu() {
+    let tree = Fixture::new();
+    let machine = discover(&tree.root());
+    assert_eq!(online_cpus(&tree.root()), None);
+    assert_eq!((machine.sockets(), machine.lacks.len()), (vec![SocketId(0)], 5));
+}
+
+#[test]
+fn arm_is_named_from_its_numbers() {
+    let tree = server(1, 1);
+    tree.write("proc/cpuinfo", "processor\t: 0\nCPU implementer\t: 0x41\nCPU part\t: 0xd4f\n\nmodel name\t: later\n");
+    tree.write(format!("{CPUS}/cpu0/topology/physical_package_id"), "-1\n");
+    let machine = discover(&tree.root());
+    assert_eq!((machine.processor.name.as_str(), machine.processor.vendor.as_str()), ("Arm Neoverse V2", ""));
+    assert_eq!((machine.sockets(), machine.lacks), (vec![SocketId(0)], vec![]));
+}
+
+#[test]
+fn a_hypervisors_slots_say_nothing_about_channels() {
+    let tree = server(2, 1);
+    tree.write("proc/cpuinfo", "vendor_id\t: GenuineIntel\nflags\t\t: fpu hypervisor avx\n");
+    let machine = discover(&tree.root());
+    assert_eq!((machine.slots.len(), machine.labelled_channels(SocketId(0), Tier::Dram)), (3, None));
+}
+
+#[test]
+fn nodes_without_cpus_get_the_nearest_socket_and_their_tier() {
+    let tree = server(2, 1);
+    for (file, text) in [
+        ("node0/access0/initiators/read_bandwidth", "130000"),
+        ("node2/access0/initiators/read_bandwidth", "400000"),
+        ("node2/distance", "13 23 10 23 23"),
+        ("node5/distance", "28 17 28 10 28"),
+        ("node6/distance", "30 30 30 30 10"),
+    ] {
+        tree.write(format!("{NODES}/{file}"), text);
+    }
+    tree.write("sys/bus/nd/devices/region1/target_node", "5\n");
+    let found: Vec<_> = discover(&tree.root()).nodes[2..].iter().map(|node| (node.socket, node.tier)).collect();
+    assert_eq!(found, [(Some(SocketId(0)), Some(Tier::Hbm)), (Some(SocketId(1)), Some(Tier::Pmm)), (None, None)]);
+}
+
+#[test]
+fn eight_sockets_hold_1024_cpus() {
+    let machine = discover(&server(8, 128).root());
+    assert_eq!((machine.cpus.len(), machine.cpu_nodes(SocketId(7))), (1024, vec![NodeId(7)]));
+}

@@ -1,0 +1,75 @@
+//! NUMA nodes: their CPUs, socket and size, and what kind of memory the ones without CPUs hold.
+
+use super::Root;
+use super::topology::cpu_list;
+use crate::machine::{Machine, Node, Tier, distinct};
+use crate::units::{Bytes, NodeId, SocketId};
+
+const NODES: &str = "sys/devices/system/node";
+
+pub(super) fn describe(root: &Root, machine: &mut Machine) {
+    let ids = root.numbered(NODES, "node");
+    let folders: Vec<_> = ids.iter().map(|id| root.under(format!("{NODES}/node{id}"))).collect();
+    if ids.is_empty() {
+        machine.lacks.push(format!("NUMA nodes are unknown without /{NODES}. Mount /sys, on a kernel with NUMA."));
+    }
+    let homes: Vec<_> = ids.iter().zip(&folders).map(|(&id, folder)| claim_cpus(NodeId(id), folder, machine)).collect();
+    for ((&id, folder), home) in ids.iter().zip(&folders).zip(&homes) {
+        let mut node = Node { id: NodeId(id), socket: the_only(home), size: size(folder), tier: None };
+        if home.is_empty() {
+            let nearest = nearest_with_cpus(folder, &homes);
+            node.socket = the_only(&distinct(nearest.iter().flat_map(|&at| &homes[at]).copied()));
+            node.tier = tier(root, node.id, folder, nearest.first().map(|&at| &folders[at]), machine);
+        }
+        machine.nodes.push(node);
+    }
+}
+
+/// Marks the node's online CPUs as its own, and returns their sockets.
+fn claim_cpus(node: NodeId, folder: &Root, machine: &mut Machine) -> Vec<SocketId> {
+    let listed = cpu_list(folder, "cpulist").unwrap_or_default();
+    let own = machine.cpus.iter_mut().filter(|cpu| listed.binary_search(&cpu.id).is_ok());
+    distinct(own.map(|cpu| {
+        cpu.node = Some(node);
+        cpu.socket
+    }))
+}
+
+/// A node that spans sockets, as with node interleaving, belongs to none.
+fn the_only(sockets: &[SocketId]) -> Option<SocketId> {
+    if let [socket] = sockets { Some(*socket) } else { None }
+}
+
+fn size(folder: &Root) -> Option<Bytes> {
+    let meminfo = folder.text("meminfo")?;
+    let kibibytes: f64 = meminfo.split_once("MemTotal:")?.1.split_whitespace().next()?.parse().ok()?;
+    Some(Bytes(kibibytes * 1024.0))
+}
+
+/// The positions of the nearest nodes that have CPUs. `distance` has one entry for each node, in order.
+fn nearest_with_cpus(folder: &Root, homes: &[Vec<SocketId>]) -> Vec<usize> {
+    let text = folder.text("distance").unwrap_or_default();
+    let distances: Vec<u32> = text.split_whitespace().filter_map(|distance| distance.parse().ok()).collect();
+    if distances.len() != homes.len() {
+        return Vec::new();
+    }
+    let with_cpus = || (0..homes.len()).filter(|&at| !homes[at].is_empty());
+    let least = with_cpus().map(|at| distances[at]).min();
+    with_cpus().filter(|&at| Some(distances[at]) == least).collect()
+}
+
+/// `None` for CXL and other memory that nothing tells apart.
+fn tier(root: &Root, node: NodeId, folder: &Root, nearest: Option<&Root>, machine: &Machine) -> Option<Tier> {
+    let regions = root.under("sys/bus/nd/devices");
+    let feeds_node = |region| regions.number(format!("region{region}/target_node")) == Some(node.0);
+    if regions.numbered("", "region").into_iter().any(feeds_node) {
+        return Some(Tier::Pmm);
+    }
+    let rating = |folder: &Root| folder.number::<u64>("access0/initiators/read_bandwidth").filter(|&rate| rate > 0);
+    let faster = match (rating(folder), nearest.and_then(rating)) {
+        (Some(own), Some(dram)) => own > dram,
+        // Its firmware rates no memory, and MCDRAM is the only kind that it has apart from DRAM.
+        _ => machine.processor.name.contains("Xeon Phi"),
+    };
+    faster.then_some(Tier::Hbm)
+}
