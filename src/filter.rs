@@ -1,1 +1,0 @@
-//! Filter expressions: `socket=1`, `pmm`, `read>5GB/s`.
