@@ -1,30 +1,80 @@
 //! Who causes the traffic: sampled fills and `/proc`, by process and by cgroup.
 
-use anyhow::Result;
+mod ledger;
+mod placement;
+mod ranking;
+mod scan;
+mod tracker;
 
-use crate::host::{Config, Root};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+
+pub use crate::perf::sampling::FillEvent;
+
+use self::placement::Placements;
+use self::scan::Scan;
+use self::tracker::Tracker;
+use crate::host::Root;
 use crate::sample::ProcessSample;
-use crate::units::CpuId;
 
-/// A core event that counts what one CPU fetches from memory. A CPU's events add up.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct FillEvent {
-    pub cpu: CpuId,
-    pub config: Config,
-    pub bytes_per_count: f64,
-}
+/// Short, so that a pane or a check has something to show soon.
+const FIRST_WINDOW: Duration = Duration::from_millis(250);
+/// Just under a second, so that ticks a second apart never miss it.
+const SHORTEST_WINDOW: Duration = Duration::from_millis(900);
+const LONGEST_WINDOW: Duration = Duration::from_secs(30);
+/// Reading a process takes some 10 microseconds, so this keeps scans to about half a percent of one CPU.
+const WINDOW_A_PROCESS: Duration = Duration::from_millis(2);
 
 /// Lives on a collector thread of its own.
-pub struct Watcher {}
+pub struct Watcher {
+    root: Root,
+    tracker: Option<Tracker>,
+    scan: Scan,
+    placements: Placements,
+    began: Instant,
+    least_window: Duration,
+}
 
 impl Watcher {
     /// Starts sampling. Without `fills`, or if they are refused, it still tells what `/proc` does.
-    pub fn start(_root: &Root, _fills: &[FillEvent]) -> Self {
-        Self {}
+    pub fn start(root: &Root, fills: &[FillEvent]) -> Self {
+        let tracker = if fills.is_empty() || !shares_our_pids(root) { None } else { Tracker::start(fills).ok() };
+        let began = Instant::now();
+        let (scan, placements) = (Scan::default().next(root), Placements::new(root));
+        Self { root: root.clone(), tracker, scan, placements, began, least_window: FIRST_WINDOW }
     }
 
     /// The top users since the last call. `None` if too little time has passed to look again.
     pub fn collect(&mut self) -> Result<Option<ProcessSample>> {
-        Ok(None)
+        let now = Instant::now();
+        if now - self.began < self.least_window { Ok(None) } else { self.close_window(now).map(Some) }
+    }
+
+    fn close_window(&mut self, now: Instant) -> Result<ProcessSample> {
+        let window = now - std::mem::replace(&mut self.began, now);
+        let accounts = self.tracker.as_ref().and_then(Tracker::take);
+        let next = self.scan.next(&self.root);
+        let before = std::mem::replace(&mut self.scan, next);
+        self.least_window = least_window(self.scan.len());
+        ensure!(self.scan.len() > 0, "no process can be read: mount /proc");
+        let mut sample = ranking::top_users(window, ranking::users(&before, &self.scan, accounts.as_deref()));
+        sample.fill_bytes = accounts.map(|accounts| accounts.iter().map(|account| account.bytes).sum::<f64>() as u64);
+        self.placements.fill_in(&self.root, &self.scan, &mut sample, now);
+        Ok(sample)
     }
 }
+
+fn least_window(processes: usize) -> Duration {
+    WINDOW_A_PROCESS.mul_f64(processes as f64).clamp(SHORTEST_WINDOW, LONGEST_WINDOW)
+}
+
+/// Samples carry the pids of our own namespace. A `/proc` of another would put the wrong names to them.
+fn shares_our_pids(root: &Root) -> bool {
+    let status = root.text("proc/self/status").unwrap_or_default();
+    let nested = |line: &str| line.strip_prefix("NSpid:").is_some_and(|pids| pids.split_whitespace().count() > 1);
+    !status.is_empty() && !status.lines().any(nested)
+}
+
+#[cfg(test)]
+mod tests;

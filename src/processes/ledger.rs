@@ -1,0 +1,58 @@
+//! What each process fetched in one window, with enough of its life to name it once it is gone.
+
+use std::collections::HashMap;
+
+use crate::perf::sampling::Deed;
+use crate::units::Pid;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Account {
+    pub pid: Pid,
+    pub bytes: f64,
+    /// Known if it, or an ancestor, took a name in this window.
+    pub name: Option<String>,
+    /// Itself, or its nearest ancestor from before this window, whose name and cgroup it inherits.
+    pub origin: Pid,
+    pub ended: bool,
+    /// Its pid now belongs to another process.
+    pub replaced: bool,
+}
+
+#[derive(Default)]
+pub struct Ledger {
+    current: HashMap<Pid, Account>,
+    replaced: Vec<Account>,
+}
+
+impl Ledger {
+    pub fn enter(&mut self, deeds: Vec<(Pid, Deed)>) {
+        for (pid, deed) in deeds {
+            match deed {
+                Deed::Fetched { bytes } => self.account(pid).bytes += bytes,
+                Deed::Named(name) => self.account(pid).name = Some(name),
+                Deed::Ended => self.account(pid).ended = true,
+                Deed::Began { parent } => self.begin(pid, parent),
+            }
+        }
+        // A build starts thousands of processes that are never sampled.
+        self.current.retain(|_, account| !account.ended || account.bytes != 0.0);
+    }
+
+    /// The accounts of those that fetched anything.
+    pub fn close(self) -> Vec<Account> {
+        self.current.into_values().chain(self.replaced).filter(|account| account.bytes > 0.0).collect()
+    }
+
+    fn account(&mut self, pid: Pid) -> &mut Account {
+        self.current.entry(pid).or_insert_with(|| Account { pid, origin: pid, ..Account::default() })
+    }
+
+    fn begin(&mut self, pid: Pid, parent: Pid) {
+        if self.current.get(&pid).is_some_and(|former| former.ended) {
+            self.replaced.extend(self.current.remove(&pid).map(|former| Account { replaced: true, ..former }));
+        }
+        let (name, origin) = self.current.get(&parent).map_or((None, parent), |it| (it.name.clone(), it.origin));
+        let account = self.account(pid);
+        (account.name, account.origin) = (account.name.take().or(name), origin);
+    }
+}

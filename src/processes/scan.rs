@@ -1,0 +1,99 @@
+//! One pass over `/proc`: a single file for most processes.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::Read;
+use std::sync::Arc;
+
+use crate::host::Root;
+use crate::units::Pid;
+
+const KERNEL_THREAD_FLAG: u64 = 0x0020_0000;
+/// A process that sleeps seldom moves, so its cgroup is read again only once in this many scans.
+const SCANS_A_CGROUP_READ: u32 = 16;
+
+#[derive(Clone, Debug, Default)]
+pub struct Process {
+    pub name: String,
+    /// In ticks since boot. It tells apart the processes that have had one pid.
+    pub started: u64,
+    pub cpu_ms: u64,
+    pub faults: u64,
+    pub resident_bytes: u64,
+    pub kernel_thread: bool,
+    pub cgroup: Option<Arc<str>>,
+}
+
+#[derive(Default)]
+pub struct Scan {
+    processes: HashMap<Pid, Process>,
+    number: u32,
+}
+
+impl Scan {
+    /// The scan that follows this one.
+    pub fn next(&self, root: &Root) -> Self {
+        let number = self.number.wrapping_add(1);
+        let read = |pid: Pid| {
+            let mut process = read_stat(root, pid)?;
+            let due = number % SCANS_A_CGROUP_READ == pid.0 % SCANS_A_CGROUP_READ;
+            let settled = |known: &&Process| process.kernel_thread || (known.cpu_ms == process.cpu_ms && !due);
+            process.cgroup = match self.same(pid, &process).filter(settled) {
+                Some(known) => known.cgroup.clone(),
+                None => root.text(format!("proc/{pid}/cgroup")).as_deref().and_then(cgroup).map(Arc::from),
+            };
+            Some((pid, process))
+        };
+        Self { processes: root.numbered("proc", "").into_iter().map(Pid).filter_map(read).collect(), number }
+    }
+
+    pub fn len(&self) -> usize {
+        self.processes.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Pid, &Process)> {
+        self.processes.iter().map(|(&pid, process)| (pid, process))
+    }
+
+    pub fn get(&self, pid: Pid) -> Option<&Process> {
+        self.processes.get(&pid)
+    }
+
+    /// This scan's view of a process from another scan, and not of one that merely had its pid.
+    pub fn same(&self, pid: Pid, process: &Process) -> Option<&Process> {
+        self.get(pid).filter(|known| known.started == process.started)
+    }
+}
+
+/// One read gives the whole line, which saves three system calls a process over reading to the end.
+fn read_stat(root: &Root, pid: Pid) -> Option<Process> {
+    let mut line = [0; 1024];
+    let length = File::open(root.path(format!("proc/{pid}/stat"))).ok()?.read(&mut line).ok()?;
+    parse_stat(&String::from_utf8_lossy(&line[..length]))
+}
+
+fn parse_stat(line: &str) -> Option<Process> {
+    // The name may hold spaces, brackets and line breaks.
+    let (name, rest) = line.split_once('(')?.1.rsplit_once(')')?;
+    let fields: Vec<_> = rest.split_ascii_whitespace().take(22).collect();
+    // As numbered in proc_pid_stat(5).
+    let field = |number: usize| fields.get(number - 3)?.parse::<u64>().ok();
+    let kernel_thread = field(9)? & KERNEL_THREAD_FLAG != 0;
+    Some(Process {
+        name: if kernel_thread { format!("[{name}]") } else { name.to_owned() },
+        started: field(22)?,
+        cpu_ms: (field(14)? + field(15)?) * 1000 / rustix::param::clock_ticks_per_second(),
+        faults: field(10)? + field(12)?,
+        resident_bytes: field(24)? * rustix::param::page_size() as u64,
+        kernel_thread,
+        cgroup: None,
+    })
+}
+
+/// Version 2 has one hierarchy. Of version 1's many, the first that says more than `/` is taken.
+fn cgroup(text: &str) -> Option<&str> {
+    let hierarchies = || text.lines().filter_map(|line| line.split_once(':')?.1.split_once(':'));
+    let path = |wanted: &str| hierarchies().find(|(names, _)| names.split(',').any(|name| name == wanted));
+    let paths = || ["", "memory", "name=systemd", "cpu"].into_iter().filter_map(path).map(|(_, path)| path);
+    paths().find(|path| *path != "/").or_else(|| paths().next())
+}

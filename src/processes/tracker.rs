@@ -1,0 +1,74 @@
+//! Keeps the sample buffers from overflowing, however long a window lasts.
+
+use std::io;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use super::ledger::{Account, Ledger};
+use crate::perf::sampling::{FillEvent, FillSampler};
+
+/// Just over the usual window, whose end empties the buffers anyway.
+const LONGEST_UNDRAINED: Duration = Duration::from_millis(1200);
+
+pub struct Tracker {
+    books: Arc<Mutex<Books>>,
+    drainer: Option<(mpsc::Sender<()>, JoinHandle<()>)>,
+}
+
+struct Books {
+    sampler: FillSampler,
+    ledger: Ledger,
+    drained: Instant,
+    /// Sampling has worked at some time in this window.
+    worked: bool,
+}
+
+impl Tracker {
+    pub fn start(fills: &[FillEvent]) -> io::Result<Self> {
+        let sampler = FillSampler::open(fills)?;
+        let books = Books { sampler, ledger: Ledger::default(), drained: Instant::now(), worked: false };
+        let books = Arc::new(Mutex::new(books));
+        let (stop, stopped) = mpsc::channel();
+        let shared = Arc::clone(&books);
+        let thread = thread::Builder::new().name("memtop-fills".to_owned()).spawn(move || {
+            let mut wait = LONGEST_UNDRAINED;
+            while stopped.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
+                let Ok(mut books) = shared.lock() else { return };
+                if books.drained.elapsed() >= LONGEST_UNDRAINED {
+                    books.drain();
+                }
+                wait = LONGEST_UNDRAINED.saturating_sub(books.drained.elapsed());
+            }
+        })?;
+        Ok(Self { books, drainer: Some((stop, thread)) })
+    }
+
+    /// What each process fetched since the last call, or `None` if that is unknown.
+    pub fn take(&self) -> Option<Vec<Account>> {
+        let mut books = self.books.lock().ok()?;
+        books.drain();
+        let accounts = std::mem::take(&mut books.ledger).close();
+        std::mem::take(&mut books.worked).then_some(accounts)
+    }
+}
+
+impl Drop for Tracker {
+    /// Waits for the thread, so that the counters are free for whoever opens them next.
+    fn drop(&mut self) {
+        if let Some((stop, thread)) = self.drainer.take() {
+            drop(stop);
+            let _ = thread.join();
+        }
+    }
+}
+
+impl Books {
+    fn drain(&mut self) {
+        let drained = self.sampler.drain();
+        self.ledger.enter(drained.deeds);
+        self.worked |= drained.working;
+        self.drained = Instant::now();
+    }
+}
