@@ -1,25 +1,26 @@
 //! Pure code from samples to figures. Live view, replay, imports and exports all go through [`Deriver`].
 
+mod ceiling;
+mod channel;
+mod consumers;
+mod cpu;
+mod derive;
+mod deriver;
+mod explain;
 mod figure;
 mod frame;
+mod gaps;
+mod index;
+mod interval;
+mod memory;
+mod power;
+mod system;
+#[cfg(test)]
+mod tests;
 mod verdict;
 
+pub use deriver::{Deriver, LOOKBACK};
+pub use explain::{Explanation, explain};
 pub use figure::{Figure, Known, shown};
 pub use frame::*;
 pub use verdict::{Verdict, VerdictKind};
-
-use crate::sample::Sample;
-
-/// A frame depends on its own sample and on this many before it, and on nothing else.
-pub const LOOKBACK: u64 = 120;
-
-/// Turns consecutive samples into frames.
-#[derive(Default)]
-pub struct Deriver {}
-
-impl Deriver {
-    /// The frame of the interval that `sample` ends. The first sample ends none.
-    pub fn push(&mut self, _sample: Sample) -> Option<Frame> {
-        todo!()
-    }
-}

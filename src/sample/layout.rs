@@ -164,6 +164,15 @@ pub enum Place {
     Cpu(CpuId),
 }
 
+impl Place {
+    pub fn tier(self) -> Option<Tier> {
+        match self {
+            Place::Memory(_, tier) | Place::Channel(_, tier, _) => Some(tier),
+            _ => None,
+        }
+    }
+}
+
 /// Why something cannot be measured, and what would mend that.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]

@@ -56,6 +56,8 @@ pub enum Interruption {
     ClockStepped,
     /// CPUs came or went, and the counters were opened anew.
     Hotplug,
+    /// They are from different runs of memtop.
+    Restarted,
     /// The samples in between were dropped, or are damaged.
     Lost,
 }

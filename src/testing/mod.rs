@@ -1,6 +1,11 @@
-//! Support for unit tests.
+//! Support for unit tests: synthetic machines, and samples of loads on them.
 
+mod machines;
+mod simulation;
+
+pub use machines::{amd_server, laptop, no_counters, server, with_hbm};
 use proptest::test_runner::{Config, RngSeed};
+pub use simulation::{Load, Simulation};
 
 /// Property tests run the same few cases every time.
 pub fn seeded() -> Config {

@@ -1,6 +1,44 @@
 //! Whether memory is what holds a socket back. The rules are explained in docs/verdicts.md.
 
+mod rules;
+mod steady;
+
+use std::time::Duration;
+
+pub use rules::judge;
+pub use steady::steady;
+
 use crate::machine::Tier;
+use crate::sample::Problem;
+
+/// What one interval says on its own.
+#[derive(Clone, Debug)]
+pub struct Judged {
+    pub interval: Duration,
+    pub outcome: Result<Verdict, Doubt>,
+}
+
+/// Why there is no verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Doubt {
+    NoBandwidth,
+    Untrusted,
+    NoStalls,
+    NoParallelism,
+    NoRoomKnown,
+}
+
+impl Doubt {
+    pub fn problem(self) -> Problem {
+        Problem::new(match self {
+            Doubt::NoBandwidth => "the bandwidth is not known",
+            Doubt::Untrusted => "the counters cannot be trusted",
+            Doubt::NoStalls => "the memory is not saturated, and whether CPUs wait for it is not counted",
+            Doubt::NoParallelism => "CPUs wait for memory, but their requests in flight are not counted",
+            Doubt::NoRoomKnown => "nothing shows whether the memory has room",
+        })
+    }
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Verdict {
@@ -11,6 +49,7 @@ pub struct Verdict {
     pub evidence: String,
 }
 
+/// The gravest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum VerdictKind {
     BandwidthBound,

@@ -1,0 +1,159 @@
+//! Holds a tier's traffic against its peak, and against what its wires and clock allow.
+
+use super::interval::Interval;
+use super::memory::channel_counters;
+use super::{Channel, Figure, Known, Memory, Peak, PeakSource, Traffic};
+use crate::machine::Tier;
+use crate::peak::MeasuredPeak;
+use crate::sample::{Caveat, MemoryInfo, Metric, ModuleLimits, Quantity, Source};
+use crate::units::{BytesPerSec, MegaTransfers, PerSec, Share};
+
+/// Allows for the time between reading a counter and reading its clock.
+const TOLERANCE: f64 = 1.1;
+/// Below this share of its peak a channel may be in self-refresh, where its clock stops.
+const MAY_SLEEP: f64 = 0.02;
+const REPROGRAMMED: &str = "PCM or LIKWID may have reprogrammed the counters; stop them and restart memtop";
+
+/// Fills in the speed, the peaks and the utilizations, and returns what cannot be right.
+pub fn apply(memory: &mut Memory, interval: &Interval, info: &MemoryInfo) -> Vec<Caveat> {
+    let clocks: Vec<Option<MegaTransfers>> = channel_counters(interval, info)
+        .map(|counters| {
+            let ticks: Figure<PerSec> = counters.clock(Quantity::Clock, Quantity::Clock)?;
+            Some(MegaTransfers(ticks.get() * info.rating.transfers_per_clock? / 1e6))
+        })
+        .collect();
+    let clocked = clocks.iter().flatten().copied().filter(|speed| speed.0 > 0.0).max_by(|a, b| a.0.total_cmp(&b.0));
+    memory.speed = info.rating.speed.or(clocked);
+    memory.fitted = fitted(memory, info);
+    let channel_peak = match info.rating.module_limits {
+        Some(limits) => Some(limits.read),
+        None => info.rating.channel_peak.or(memory.speed.map(MegaTransfers::channel_peak)),
+    };
+    memory.theoretical_peak = channel_peak.zip(memory.fitted).map(|(peak, fitted)| peak * fitted as f64);
+
+    if let Some(ceiling) = Ceiling::choose(memory, interval, info) {
+        // An idle controller's clock stops now and then, so a speed that is read from it may be low.
+        let inferred =
+            ceiling.source() == PeakSource::Theoretical && info.rating.speed.is_none() && info.tier == Tier::Dram;
+        ceiling.apply(memory, inferred);
+    }
+    if info.source != Source::Controller {
+        return Vec::new();
+    }
+    let wires = match info.tier {
+        Tier::Hbm => info.rating.channel_peak,
+        _ => fastest(memory.speed, clocked).map(MegaTransfers::channel_peak),
+    };
+    let texts = [check_wires(memory, wires), check_clocks(memory, info.rating.speed, &clocks)];
+    let caveat = |text| Caveat { figure: Metric::of_tier(info.tier), socket: info.socket, text };
+    texts.into_iter().flatten().map(caveat).collect()
+}
+
+fn fastest(a: Option<MegaTransfers>, b: Option<MegaTransfers>) -> Option<MegaTransfers> {
+    a.into_iter().chain(b).max_by(|a, b| a.0.total_cmp(&b.0))
+}
+
+/// Traffic is better evidence than the firmware's labels, once there has been enough of it.
+fn fitted(memory: &Memory, info: &MemoryInfo) -> Option<usize> {
+    let carrying = memory.channels.iter().filter(|channel| !channel.silent).count();
+    let has_moved = |channel: &Channel| channel.so_far.total.is_some_and(|bytes| bytes.get() > 0.0);
+    let told = memory.channels.iter().all(|channel| channel.silent || has_moved(channel));
+    match (memory.channels.len(), told) {
+        (0, _) => info.rating.fitted,
+        (_, true) => Some(carrying),
+        (_, false) => info.rating.fitted.or(Some(carrying)),
+    }
+    .filter(|fitted| *fitted > 0)
+}
+
+enum Ceiling<'a> {
+    Fixed(BytesPerSec, PeakSource),
+    Calibrated(&'a MeasuredPeak),
+    /// All modules' limits together.
+    Published(ModuleLimits),
+}
+
+impl<'a> Ceiling<'a> {
+    fn choose(memory: &Memory, interval: &'a Interval, info: &MemoryInfo) -> Option<Self> {
+        let peaks = &interval.layout.peaks;
+        let given = peaks.given.filter(|_| info.tier == Tier::Dram).map(|rate| Self::Fixed(rate, PeakSource::Given));
+        let measured = || info.socket.and_then(|socket| peaks.measured(socket, info.tier)).map(Self::Calibrated);
+        let published = || {
+            let (limits, modules) = (info.rating.module_limits?, memory.fitted? as f64);
+            Some(Self::Published(ModuleLimits { read: limits.read * modules, write: limits.write * modules }))
+        };
+        let theoretical = || memory.theoretical_peak.map(|rate| Self::Fixed(rate, PeakSource::Theoretical));
+        given.or_else(measured).or_else(published).or_else(theoretical)
+    }
+
+    fn source(&self) -> PeakSource {
+        match self {
+            Self::Fixed(_, source) => *source,
+            Self::Calibrated(_) => PeakSource::Calibrated,
+            Self::Published(_) => PeakSource::Theoretical,
+        }
+    }
+
+    fn highest(&self) -> Option<BytesPerSec> {
+        match self {
+            Self::Fixed(rate, _) => Some(*rate),
+            Self::Calibrated(measured) => measured.highest(),
+            Self::Published(limits) => Some(limits.read),
+        }
+    }
+
+    fn at_mix(&self, rate: &Traffic<BytesPerSec>) -> Option<BytesPerSec> {
+        let reads: Figure<Share> = rate.read?.with(rate.total?, |read, total| read / total)?;
+        match self {
+            Self::Fixed(..) => None,
+            Self::Calibrated(measured) => measured.at_mix(reads.value),
+            // A module's time is shared between its reads and its slower writes.
+            Self::Published(limits) => {
+                Some(BytesPerSec(1.0 / (reads.get() / limits.read.0 + (1.0 - reads.get()) / limits.write.0)))
+            }
+        }
+    }
+
+    fn apply(&self, memory: &mut Memory, inferred: bool) {
+        let Some(highest) = self.highest() else { return };
+        let utilization = |rate: &Traffic<BytesPerSec>, parts: usize| -> Known<Share> {
+            let peak = Figure { value: self.at_mix(rate).unwrap_or(highest), estimated: inferred };
+            rate.seen()?.with(peak, |seen, peak| seen * parts as f64 / peak)
+        };
+        memory.peak = Some(Peak { rate: highest, source: self.source(), at_mix: self.at_mix(&memory.rate) });
+        memory.utilization = utilization(&memory.rate, 1);
+        for channel in memory.channels.iter_mut().filter(|channel| !channel.silent) {
+            channel.utilization = memory.fitted.and_then(|fitted| utilization(&channel.rate, fitted));
+        }
+    }
+}
+
+fn check_wires(memory: &mut Memory, wires: Option<BytesPerSec>) -> Option<String> {
+    // A peak that was given or measured shows that the firmware understates the speed.
+    let known = memory.peak.zip(memory.fitted).map_or(0.0, |(peak, fitted)| peak.rate.0 / fitted as f64);
+    let limit = BytesPerSec(wires?.0.max(known));
+    let above = |rate: &Traffic<BytesPerSec>, channels: usize| {
+        rate.seen().is_some_and(|seen| seen.get() > limit.0 * channels as f64 * TOLERANCE)
+    };
+    memory.channels.iter_mut().for_each(|channel| channel.suspect = above(&channel.rate, 1));
+    let culprit = memory.channels.iter().find(|channel| channel.suspect);
+    let what = match (culprit, memory.fitted) {
+        (Some(channel), _) => format!("channel {} reads {}, above the {limit}", channel.id, channel.rate.seen()?),
+        (None, Some(fitted)) if above(&memory.rate, fitted) => {
+            format!("reads {}, above the {}", memory.rate.seen()?, limit * fitted as f64)
+        }
+        _ => return None,
+    };
+    memory.suspect = true;
+    Some(format!("{} {what} that its wires carry: {REPROGRAMMED}", memory.tier.label()))
+}
+
+fn check_clocks(memory: &Memory, stated: Option<MegaTransfers>, clocks: &[Option<MegaTransfers>]) -> Option<String> {
+    let stated = stated?;
+    let (channel, clocked) = memory.channels.iter().zip(clocks).find_map(|(channel, clocked)| {
+        let clocked = clocked.filter(|_| !channel.silent)?;
+        let awake = channel.rate.seen().is_some_and(|seen| seen.get() > MAY_SLEEP * stated.channel_peak().0);
+        (clocked / stated > TOLERANCE || (awake && stated / clocked > TOLERANCE)).then_some((channel.id, clocked))
+    })?;
+    Some(format!("channel {channel}'s clock gives {clocked} where the firmware states {stated}: {REPROGRAMMED}"))
+}

@@ -1,0 +1,79 @@
+//! One channel's figures.
+
+use super::interval::Counters;
+use super::{Channel, Figure, Known, Rank, Traffic};
+use crate::sample::{ChannelInfo, Quantity};
+use crate::units::{BytesPerSec, ChannelId, Entries, LINE_BYTES, Nanoseconds, PerSec, Share, Unit};
+
+/// Reads, writes and their total, each as `of` gives it: a rate, an amount or a running total.
+pub fn traffic<T: Unit>(of: impl Fn(Quantity) -> Known<T>) -> Traffic<T> {
+    let (read, write) = (of(Quantity::ReadBytes), of(Quantity::WriteBytes));
+    Traffic { read, write, total: Figure::sum([read, write]).or_else(|| of(Quantity::TotalBytes)) }
+}
+
+/// `bus` is the DRAM channel at the same place, whose clock a persistent module's queues share.
+pub fn channel(id: ChannelId, info: &ChannelInfo, counters: Counters, bus: Counters) -> Channel {
+    let rate: Traffic<BytesPerSec> = traffic(|quantity| counters.rate(quantity));
+    let clock = |beside| counters.clock(Quantity::Clock, beside).or_else(|| bus.clock(Quantity::Clock, beside));
+    let per_clock =
+        |quantity| counters.rate::<PerSec>(quantity)?.with::<PerSec, _>(clock(quantity)?, |n, ticks| n / ticks);
+    let busy = |quantity| per_clock(quantity).map(|busy: Figure<Entries>| busy.map(|share| share.min(1.0)));
+    let (rpq, wpq) = (per_clock(Quantity::RpqOccupancy), per_clock(Quantity::WpqOccupancy));
+    let activates = counters.rate(Quantity::Activates);
+    Channel {
+        id,
+        pmu: info.pmu.clone(),
+        node: info.node,
+        rate,
+        moved: traffic(|quantity| counters.amount(quantity)),
+        so_far: traffic(|quantity| counters.so_far(quantity)),
+        rpq,
+        wpq,
+        rpq_latency: wait(rpq, counters, Quantity::RpqInserts, rate.read),
+        wpq_latency: wait(wpq, counters, Quantity::WpqInserts, rate.write),
+        rpq_busy: busy(Quantity::RpqBusy),
+        wpq_busy: busy(Quantity::WpqBusy),
+        row_hit: row_hit(activates, rate.total),
+        activates,
+        precharges: counters.rate(Quantity::Precharges),
+        underfills: counters.rate(Quantity::UnderfillBytes),
+        ranks: ranks(counters),
+        ..Channel::default()
+    }
+}
+
+/// Little's law: the wait is the depth over the arrivals. Lines moved stand in where inserts are not counted.
+fn wait(depth: Known<Entries>, counters: Counters, inserts: Quantity, moved: Known<BytesPerSec>) -> Known<Nanoseconds> {
+    let depth = depth?;
+    let arrivals: Figure<PerSec> =
+        if counters.counts(inserts) { counters.rate(inserts)? } else { moved?.map(|bytes| bytes / LINE_BYTES) };
+    depth.with(arrivals, |depth, arrivals| depth / arrivals * 1e9)
+}
+
+fn row_hit(activates: Known<PerSec>, total: Known<BytesPerSec>) -> Known<Share> {
+    let misses: Figure<Share> = activates?.with(total?, |activates, bytes| activates * LINE_BYTES / bytes)?;
+    Some(misses.map(|misses| (1.0 - misses).max(0.0)))
+}
+
+fn ranks(counters: Counters) -> Vec<Rank> {
+    let used = |quantity| match quantity {
+        // A rank that has not had its turn on the counters yet may still be there.
+        Quantity::RankReads(rank) | Quantity::RankWrites(rank) => {
+            counters.so_far::<PerSec>(quantity).is_none_or(|count| count.get() > 0.0).then_some(rank)
+        }
+        _ => None,
+    };
+    let Some(last) = counters.quantities().filter_map(used).max() else { return Vec::new() };
+    let rank = |number| Rank {
+        reads: counters.rate(Quantity::RankReads(number)),
+        writes: counters.rate(Quantity::RankWrites(number)),
+        ..Rank::default()
+    };
+    let mut ranks: Vec<_> = (0..=last).map(rank).collect();
+    let accesses = |rank: &Rank| Figure::sum([rank.reads, rank.writes]);
+    let all = Figure::sum(ranks.iter().map(accesses));
+    for rank in &mut ranks {
+        rank.share = accesses(rank).zip(all).and_then(|(own, all)| own.with(all, |own, all| own / all));
+    }
+    ranks
+}

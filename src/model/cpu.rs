@@ -1,0 +1,61 @@
+//! Each CPU's figures.
+
+use super::interval::{Counters, Interval};
+use super::{Cpu, Figure, Known};
+use crate::sample::{Place, Quantity};
+use crate::units::{Nanoseconds, PerSec, Share, Unit};
+
+pub fn cpus(interval: &Interval) -> Vec<Cpu> {
+    let tsc = interval.at(Place::Machine).rate(Quantity::TscTicks);
+    let listed = interval.index.cpus().filter_map(|id| interval.layout.machine.cpu(id));
+    listed.map(|listed| cpu(listed, interval.at(Place::Cpu(listed.id)), tsc)).collect()
+}
+
+fn cpu(listed: &crate::machine::Cpu, counters: Counters, tsc: Known<PerSec>) -> Cpu {
+    use Quantity::*;
+    let loads = Figure::sum([counters.rate::<PerSec>(LocalLoads), counters.rate(RemoteLoads)]);
+    Cpu {
+        id: listed.id,
+        socket: listed.socket,
+        node: listed.node,
+        busy: busy(counters, tsc),
+        offcore: per_cycle(counters, OffcoreOccupancy),
+        parallelism: counters.ratio(OffcoreOccupancy, OffcoreBusy).filter(|_| counters.is_alive(OffcoreOccupancy)),
+        offcore_latency: offcore_latency(counters, tsc),
+        l1d_pending: per_cycle(counters, L1dOccupancy),
+        l1d_parallelism: counters.ratio(L1dOccupancy, L1dBusy).filter(|_| counters.is_alive(L1dOccupancy)),
+        stall: per_cycle(counters, StallCycles).map(at_most_all),
+        remote_share: loads.and_then(|loads| counters.rate::<PerSec>(RemoteLoads)?.with(loads, |far, all| far / all)),
+        offcore_stores: per_cycle(counters, RfoOccupancy),
+        tlb_walks: per_cycle(counters, TlbWalkCycles).map(at_most_all),
+        fills: counters
+            .rate(FillBytes)
+            .filter(|_| counters.is_alive(FillBytes))
+            .map(|rate| Figure::estimate(rate.value)),
+    }
+}
+
+fn per_cycle<T: Unit>(counters: Counters, quantity: Quantity) -> Known<T> {
+    counters.per_tick(quantity, Quantity::Cycles).filter(|_| counters.is_alive(quantity))
+}
+
+fn at_most_all(share: Figure<Share>) -> Figure<Share> {
+    share.map(|share| share.min(1.0))
+}
+
+/// Without reference cycles, the core is taken to run at the time stamp counter's rate.
+fn busy(counters: Counters, tsc: Known<PerSec>) -> Known<Share> {
+    let by_cycles = || Some(Figure::estimate(counters.clock(Quantity::Cycles, Quantity::Cycles)?.value));
+    let unhalted: Figure<PerSec> = counters.clock(Quantity::RefCycles, Quantity::RefCycles).or_else(by_cycles)?;
+    unhalted.with(tsc?, |unhalted, all| unhalted / all).map(at_most_all)
+}
+
+/// Cycles a second would be too low a clock on a core that halts, so the clock comes from reference cycles.
+fn offcore_latency(counters: Counters, tsc: Known<PerSec>) -> Known<Nanoseconds> {
+    let cycles: Figure<PerSec> = counters.ratio(Quantity::OffcoreOccupancy, Quantity::OffcoreRequests)?;
+    let reference: Figure<PerSec> = counters.clock(Quantity::RefCycles, Quantity::OffcoreOccupancy)?;
+    let core: Figure<PerSec> = counters.clock(Quantity::Cycles, Quantity::RefCycles)?;
+    let hertz: Figure<PerSec> =
+        core.with::<_, PerSec>(reference, |core, reference| core / reference)?.with(tsc?, |a, b| a * b)?;
+    cycles.with(hertz, |cycles, hertz| cycles / hertz * 1e9).filter(|_| counters.is_alive(Quantity::OffcoreOccupancy))
+}

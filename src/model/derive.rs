@@ -1,0 +1,115 @@
+//! The one function from two samples to a frame.
+
+use super::index::Index;
+use super::interval::{Counters, Interval};
+use super::memory::{channel_counters, correct_for_fills, memory, sum};
+use super::{Agents, Cpu, Figure, Frame, Known, Memory, Socket, ceiling, consumers, cpu, gaps, system};
+use crate::machine::Tier;
+use crate::sample::{Caveat, MemoryInfo, Place, Quantity, Sample};
+use crate::units::{PerSec, Share, SocketId, Unit};
+
+/// Every figure that needs no history. `index` is that of `now`'s layout.
+pub fn derive(before: &Sample, now: &Sample, index: &Index) -> Frame {
+    let interval = Interval::between(before, now, index);
+    let cpus = cpu::cpus(&interval);
+    let mut warnings = Vec::new();
+    let sockets: Vec<_> = now.layout.sockets.iter().map(|id| socket(*id, &interval, &cpus, &mut warnings)).collect();
+
+    let drams = || sockets.iter().filter_map(|socket| socket.memory(Tier::Dram));
+    let known = || drams().filter(|dram| dram.rate.seen().is_some() && !dram.suspect).map(|dram| dram.rate);
+    let mut frame = Frame {
+        layout: now.layout.clone(),
+        time: now.time,
+        interval: interval.duration,
+        interrupted: interval.interruption.is_some(),
+        total: sum(known()),
+        partial: (1..sockets.len()).contains(&known().count()),
+        probes: system::probes(&interval),
+        system: system::system(&interval),
+        processes: now.processes.as_deref().map(|sample| consumers::processes(sample, &sockets)),
+        markers: now.notes.markers.clone(),
+        new_gaps: Vec::new(),
+        warnings,
+        sockets,
+        cpus,
+    };
+    frame.new_gaps = gaps::find(&frame, &interval, &now.notes.faults);
+    frame
+}
+
+fn socket(id: Option<SocketId>, interval: &Interval, cpus: &[Cpu], warnings: &mut Vec<Caveat>) -> Socket {
+    let infos = || interval.layout.memories.iter().filter(|info| info.socket == id);
+    let own = interval.at(Place::Socket(id));
+    let mut memories: Vec<Memory> = Vec::new();
+    for info in Tier::ALL.iter().filter_map(|tier| infos().find(|info| info.tier == *tier)) {
+        let Some(mut memory) = memory(interval, info, cpus) else { continue };
+        if let Some(dram) = memories.first().filter(|_| info.counts_fills && is_cache(interval, info)) {
+            correct_for_fills(&mut memory, dram, interval, info);
+        }
+        warnings.extend(ceiling::apply(&mut memory, interval, info));
+        memories.push(memory);
+    }
+    if memories.first().is_none_or(|first| first.tier != Tier::Dram) {
+        memories.insert(0, Memory::default());
+    }
+    let cpus = || cpus.iter().filter(|cpu| Some(cpu.socket) == id);
+    let lookups: Vec<_> = infos().flat_map(|info| channel_counters(interval, info)).chain([own]).collect();
+    Socket {
+        id,
+        memories,
+        near_hit: near_hit(&lookups),
+        agents: agents(own),
+        directory_updates: own.rate(Quantity::DirectoryUpdates),
+        dram_watts: own.rate(Quantity::DramJoules).filter(|_| has_counted(own, Quantity::DramJoules)),
+        package_watts: own.rate(Quantity::PackageJoules).filter(|_| has_counted(own, Quantity::PackageJoules)),
+        dram_joules: own.amount(Quantity::DramJoules).filter(|_| has_counted(own, Quantity::DramJoules)),
+        package_joules: own.amount(Quantity::PackageJoules).filter(|_| has_counted(own, Quantity::PackageJoules)),
+        offcore: mean(cpus(), |cpu| cpu.offcore),
+        offcore_latency: Figure::weighted_mean(cpus().map(|cpu| (cpu.offcore_latency, requests(cpu)))),
+        stall: mean(cpus(), |cpu| cpu.stall),
+        verdict: None,
+    }
+}
+
+/// A domain that is listed but dead stays at 0, and no powered part uses nothing.
+fn has_counted(counters: Counters, quantity: Quantity) -> bool {
+    counters.level::<PerSec>(quantity) != Some(PerSec(0.0))
+}
+
+fn busy(cpu: &Cpu) -> f64 {
+    cpu.busy.map_or(1.0, Figure::get)
+}
+
+/// In proportion to the CPU's offcore reads a second, by Little's law.
+fn requests(cpu: &Cpu) -> f64 {
+    let rate = cpu.offcore.zip(cpu.offcore_latency).map(|(depth, latency)| depth.get() * busy(cpu) / latency.get());
+    rate.filter(|rate| rate.is_finite()).unwrap_or(0.0)
+}
+
+fn mean<'a, T: Unit>(cpus: impl Iterator<Item = &'a Cpu>, of: impl Fn(&Cpu) -> Known<T>) -> Known<T> {
+    Figure::weighted_mean(cpus.map(|cpu| (of(cpu), busy(cpu))))
+}
+
+/// Flat mode and cache mode look alike in sysfs. Only lookups tell them apart.
+fn is_cache(interval: &Interval, info: &MemoryInfo) -> bool {
+    let looked_up = |counters: Counters| {
+        [Quantity::NearHits, Quantity::NearMisses].iter().any(|q| counters.level::<PerSec>(*q) > Some(PerSec(0.0)))
+    };
+    channel_counters(interval, info).any(looked_up)
+}
+
+fn near_hit(places: &[Counters]) -> Known<Share> {
+    let all = |quantity| {
+        Figure::<PerSec>::sum(places.iter().filter(|place| place.counts(quantity)).map(|place| place.rate(quantity)))
+    };
+    all(Quantity::NearHits)?.with(all(Quantity::NearMisses)?, |hits, misses| hits / (hits + misses))
+}
+
+/// The three count requests, which need not add up to the lines moved, so they are shares of their own sum.
+fn agents(counters: Counters) -> Option<Agents> {
+    let [cores, graphics, io] =
+        [Quantity::CoreRequests, Quantity::GraphicsRequests, Quantity::IoRequests].map(|q| counters.rate::<PerSec>(q));
+    let all = Figure::sum([cores, graphics, io])?;
+    let share = |part: Known<PerSec>| Some(part?.with(all, |part, all| part / all)?.value);
+    Some(Agents { cores: share(cores)?, graphics: share(graphics)?, io: share(io)? })
+}

@@ -1,0 +1,148 @@
+//! Why figures that the layout counts are unknown in one interval.
+
+use std::collections::BTreeSet;
+
+use super::explain::metrics_needing;
+use super::interval::{Interval, Unread};
+use super::{Frame, Socket};
+use crate::machine::Tier;
+use crate::sample::{Fault, Gap, Group, Interruption, Layout, Metric, Place, Problem, Quantity, Series};
+use crate::units::{Joules, SocketId};
+
+pub fn find(frame: &Frame, interval: &Interval, faults: &[Fault]) -> Vec<Gap> {
+    let mut found = Found::default();
+    let mut seen = BTreeSet::new();
+    let listed = frame.layout.groups.iter().flat_map(|group| group.series.iter().map(move |series| (group, series)));
+    for ((group, series), state) in listed.zip(&interval.series) {
+        let unread = state.change.err();
+        let blocked = matches!(series.place, Place::Cpu(_)) && !interval.at(series.place).is_alive(series.quantity);
+        if unread.is_none() && interval.interruption.is_none() && !blocked {
+            continue;
+        }
+        let (socket, tier) = locate(&frame.layout, series.place);
+        let absent = tier.is_some_and(|tier| !has_tier(frame, socket, tier));
+        if absent
+            || (is_level(series) && unread != Some(Unread::Missing))
+            || !seen.insert((socket, tier, series.quantity))
+        {
+            continue;
+        }
+        let Some(problem) = cause(group, series, unread, interval.interruption, faults) else { continue };
+        let from_cores = series.quantity == Quantity::FillBytes;
+        let figures = metrics_needing(series.quantity, tier).chain(from_cores.then_some(Metric::Dram));
+        figures.for_each(|figure| found.add(figure, socket, || problem.clone()));
+    }
+    for fault in faults.iter().filter(|fault| fault.collector == Metric::Processes.name()) {
+        found.add(Metric::Processes, None, || failed(fault));
+    }
+    frame.sockets.iter().for_each(|socket| of_socket(socket, interval, &mut found));
+    found.0
+}
+
+/// The first reason for each figure and socket.
+#[derive(Default)]
+struct Found(Vec<Gap>);
+
+impl Found {
+    fn add(&mut self, figure: Metric, socket: Option<SocketId>, problem: impl FnOnce() -> Problem) {
+        if !self.0.iter().any(|gap| (gap.figure, gap.socket) == (figure, socket)) {
+            self.0.push(Gap { figure, socket, problem: problem() });
+        }
+    }
+}
+
+fn is_level(series: &Series) -> bool {
+    use Quantity::*;
+    matches!(series.quantity, UsedBytes | CapacityBytes | ProbeNanoseconds | ProbeLowestNanoseconds)
+}
+
+fn locate(layout: &Layout, place: Place) -> (Option<SocketId>, Option<Tier>) {
+    match place {
+        Place::Machine | Place::Node(_) => (None, None),
+        Place::Socket(socket) => (socket, None),
+        Place::Memory(socket, tier) | Place::Channel(socket, tier, _) => (socket, Some(tier)),
+        Place::Cpu(id) => (layout.machine.cpu(id).map(|cpu| cpu.socket), None),
+    }
+}
+
+fn has_tier(frame: &Frame, socket: Option<SocketId>, tier: Tier) -> bool {
+    frame.sockets.iter().any(|each| each.id == socket && each.memory(tier).is_some())
+}
+
+fn failed(fault: &Fault) -> Problem {
+    Problem::new(format!("the {} collector {}", fault.collector, fault.reason))
+}
+
+fn cause(
+    group: &Group,
+    series: &Series,
+    unread: Option<Unread>,
+    interruption: Option<Interruption>,
+    faults: &[Fault],
+) -> Option<Problem> {
+    if let Some(refusal) = &group.refused {
+        return Some(refusal.clone());
+    }
+    let fault = faults.iter().find(|fault| fault.collector == group.collector);
+    let unit = &group.unit;
+    Some(match (unread, fault, interruption) {
+        (Some(Unread::Missing), Some(fault), _) => failed(fault),
+        (Some(Unread::Missing), None, _) if matches!(series.quantity, Quantity::ProbeNanoseconds) => {
+            Problem::new("the latency probe is off").remedy("open the Latency pane, or pass --probe")
+        }
+        (_, _, Some(interruption)) => Problem::new(describe(interruption)),
+        (Some(Unread::Missing), ..) => Problem::new(format!("{unit} gave no reading")),
+        (Some(Unread::Restarted), ..) => Problem::new(format!("{unit} has no reading from the interval's start")),
+        (Some(Unread::NotScheduled), ..) => {
+            Problem::new(format!("{} had no turn on the counters of {unit}", series.event))
+                .remedy("use a longer interval, or stop other users of the counters")
+        }
+        (Some(Unread::Glitch), ..) => Problem::new(format!(
+            "{} on {unit} stepped back, or jumped above what the hardware can count",
+            series.event
+        ))
+        .remedy("if it lasts, stop PCM or LIKWID, which reprogram the counters"),
+        // A CPU that never leaves its node has no remote loads, and that is no fault.
+        (None, ..) if series.quantity == Quantity::RemoteLoads => return None,
+        (None, ..) => Problem::new(format!("{} has never counted: the hypervisor may block it", series.event)),
+    })
+}
+
+fn describe(interruption: Interruption) -> &'static str {
+    match interruption {
+        Interruption::Stalled => "memtop was stopped, or did not get to run",
+        Interruption::Suspended => "the machine was suspended",
+        Interruption::ClockStepped => "the wall clock stepped",
+        Interruption::Hotplug => "a CPU went offline or came online, so the counters were opened anew",
+        Interruption::Restarted => "nothing was recorded between two runs",
+        Interruption::Lost => "samples were lost",
+    }
+}
+
+/// Figures that are unknown although their counters ran.
+fn of_socket(socket: &Socket, interval: &Interval, found: &mut Found) {
+    let layout = interval.layout;
+    let mut add = |figure, reason: &str, remedy: Option<&str>| {
+        found.add(figure, socket.id, || Problem { reason: reason.to_owned(), remedy: remedy.map(str::to_owned) });
+    };
+    if socket.memories.first().is_some_and(|dram| dram.rate.seen().is_some() && dram.peak.is_none()) {
+        let remedy = "run `memtop calibrate` on that machine, or pass --peak";
+        add(Metric::Utilization, "the memory's speed or its channels are not known", Some(remedy));
+    }
+    let infos = || layout.memories.iter().filter(|info| info.socket == socket.id);
+    for info in infos().filter(|info| socket.memory(info.tier).is_none()) {
+        add(Metric::of_tier(info.tier), "no module is listed, and none has carried traffic", None);
+    }
+    let looks_up = |info| super::memory::channel_counters(interval, info).any(|place| place.counts(Quantity::NearHits));
+    let own = interval.at(Place::Socket(socket.id));
+    if socket.near_hit.is_none() && (own.counts(Quantity::NearHits) || infos().any(looks_up)) {
+        add(Metric::NearHit, "no lookups: this memory is not set up as a cache", None);
+    }
+    for (figure, quantity) in
+        [(Metric::DramWatts, Quantity::DramJoules), (Metric::PackageWatts, Quantity::PackageJoules)]
+    {
+        if own.level(quantity) == Some(Joules(0.0)) {
+            add(figure, "the energy domain is listed, but stays at 0", None);
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! What every counter did between two samples.
+
+use std::time::Duration;
+
+use super::index::{Entry, Index};
+use super::{Figure, Known};
+use crate::sample::{Interruption, Layout, Place, Quantity, Reading, Sample, Series};
+use crate::units::Unit;
+
+/// Below this share of the time on the counters, a count is scaled up and is an estimate.
+const WHOLE: f64 = 0.9999;
+/// Hardware and kernel may deliver counts late, so a change is held against this much more time than passed.
+const SLACK_SECONDS: f64 = 1.0;
+
+pub struct Interval<'a> {
+    pub layout: &'a Layout,
+    pub index: &'a Index,
+    pub duration: Duration,
+    /// Set where there are no rates. Amounts may still be known.
+    pub interruption: Option<Interruption>,
+    /// For each series in the layout's order.
+    pub series: Vec<State>,
+}
+
+#[derive(Clone, Copy)]
+pub struct State {
+    pub change: Result<Change, Unread>,
+    /// The latest reading, scaled.
+    level: Option<f64>,
+    /// The level where it is a believable running total, and whether all of the time was counted.
+    total: Option<(f64, bool)>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Change {
+    rate: f64,
+    amount: f64,
+    coverage: f64,
+}
+
+/// Why a series has no change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Unread {
+    /// Never opened, switched off, or its collector failed.
+    Missing,
+    Restarted,
+    NotScheduled,
+    /// It stepped back, or jumped further than it can count.
+    Glitch,
+}
+
+impl<'a> Interval<'a> {
+    pub fn between(before: &Sample, now: &'a Sample, index: &'a Index) -> Self {
+        let layout = &*now.layout;
+        let same_epoch = before.layout.epoch == layout.epoch && before.readings.words.len() == now.readings.words.len();
+        let ordered = now.uptime.checked_sub(before.uptime).filter(|_| same_epoch);
+        let interruption = now.notes.interruption.or(ordered.is_none().then_some(Interruption::Restarted));
+        let comparable = ordered.is_some() && interruption != Some(Interruption::Suspended);
+        let by_wall_clock = || Duration::try_from(now.time.duration_since(before.time)).unwrap_or_default();
+
+        let mut series = Vec::with_capacity(index.ceilings.len());
+        let readings = before.readings.groups(layout).zip(now.readings.groups(layout));
+        for (group, (earlier, later)) in layout.groups.iter().zip(readings) {
+            let pair = later.map(|later| Pair { earlier: earlier.filter(|_| comparable), later });
+            for (at, listed) in group.series.iter().enumerate() {
+                series.push(pair.map_or(State::MISSING, |pair| pair.state(at, listed, index.ceilings[series.len()])));
+            }
+        }
+        Self { layout, index, duration: ordered.unwrap_or_else(by_wall_clock), interruption, series }
+    }
+
+    pub fn at(&self, place: Place) -> Counters<'_> {
+        Counters { interval: self, entries: self.index.at(place) }
+    }
+}
+
+impl State {
+    const MISSING: Self = Self { change: Err(Unread::Missing), level: None, total: None };
+}
+
+/// One group's readings at both ends of the interval.
+#[derive(Clone, Copy)]
+struct Pair<'a> {
+    earlier: Option<Reading<'a>>,
+    later: Reading<'a>,
+}
+
+impl Pair<'_> {
+    fn state(&self, at: usize, series: &Series, ceiling: f64) -> State {
+        let Reading { enabled_ns, running_ns, values, .. } = self.later;
+        let level = values[at] as f64 * series.scale;
+        let whole = running_ns >= enabled_ns;
+        let total = (running_ns > 0 && level.abs() <= ceiling * (running_ns as f64 * 1e-9 + SLACK_SECONDS))
+            .then(|| (if whole { level } else { level * enabled_ns as f64 / running_ns as f64 }, whole));
+        State { change: self.change(at, series, ceiling), level: level.is_finite().then_some(level), total }
+    }
+
+    fn change(&self, at: usize, series: &Series, ceiling: f64) -> Result<Change, Unread> {
+        let later = self.later;
+        let earlier = self.earlier.filter(|earlier| earlier.generation == later.generation).ok_or(Unread::Restarted)?;
+        let enabled = later.enabled_ns.checked_sub(earlier.enabled_ns).ok_or(Unread::Restarted)?;
+        let running = later.running_ns.checked_sub(earlier.running_ns).ok_or(Unread::Restarted)?;
+        if running == 0 || enabled == 0 {
+            return Err(Unread::NotScheduled);
+        }
+        let (from, to) = (earlier.values[at], later.values[at]);
+        // A reset looks like a wrap, but only a wrap starts close to the end of the range.
+        let wrapped =
+            || series.wraps_at.and_then(|end| end.checked_sub(from)?.checked_add(to).filter(|n| *n < end / 8));
+        let counted = to.checked_sub(from).or_else(wrapped).ok_or(Unread::Glitch)? as f64 * series.scale;
+        let seconds = running as f64 * 1e-9;
+        if !(..=ceiling * (seconds + SLACK_SECONDS)).contains(&counted.abs()) {
+            return Err(Unread::Glitch);
+        }
+        let coverage = if running >= enabled { 1.0 } else { running as f64 / enabled as f64 };
+        let coverage = if coverage < WHOLE { coverage } else { 1.0 };
+        Ok(Change { rate: counted / seconds, amount: counted / coverage, coverage })
+    }
+}
+
+/// The series of one place.
+#[derive(Clone, Copy)]
+pub struct Counters<'a> {
+    interval: &'a Interval<'a>,
+    entries: &'a [Entry],
+}
+
+impl Counters<'_> {
+    pub fn counts(&self, quantity: Quantity) -> bool {
+        self.entries.iter().any(|entry| entry.quantity == quantity)
+    }
+
+    pub fn quantities(&self) -> impl Iterator<Item = Quantity> {
+        self.entries.iter().map(|entry| entry.quantity)
+    }
+
+    fn states(&self, quantity: Quantity) -> impl Iterator<Item = &State> {
+        let entries = self.entries.iter().filter(move |entry| entry.quantity == quantity);
+        entries.map(|entry| &self.interval.series[entry.series])
+    }
+
+    /// The sum over the quantity's series of a value and whether it is exact. Unknown if any part is.
+    fn sum<T: Unit>(&self, quantity: Quantity, part: impl Fn(&State) -> Option<(f64, bool)>) -> Known<T> {
+        let add = |sum: Option<(f64, bool)>, part: Option<(f64, bool)>| Some((sum?.0 + part?.0, sum?.1 && part?.1));
+        let (sum, exact) = self.states(quantity).map(part).reduce(add)??;
+        Some(Figure { value: T::new(sum.max(0.0)), estimated: !exact })
+    }
+
+    /// How much a second.
+    pub fn rate<T: Unit>(&self, quantity: Quantity) -> Known<T> {
+        self.sum(quantity, |state| self.rate_of(state))
+    }
+
+    fn rate_of(&self, state: &State) -> Option<(f64, bool)> {
+        let change = state.change.ok().filter(|_| self.interval.interruption.is_none())?;
+        Some((change.rate, change.coverage == 1.0))
+    }
+
+    /// How much in the interval.
+    pub fn amount<T: Unit>(&self, quantity: Quantity) -> Known<T> {
+        self.sum(quantity, |state| state.change.ok().map(|change| (change.amount, change.coverage == 1.0)))
+    }
+
+    /// How much since the counters were opened.
+    pub fn so_far<T: Unit>(&self, quantity: Quantity) -> Known<T> {
+        self.sum(quantity, |state| state.total)
+    }
+
+    /// Whether the quantity has ever counted. A hypervisor lets an event that it blocks open, and stay at 0.
+    pub fn is_alive(&self, quantity: Quantity) -> bool {
+        !self.interval.layout.machine.processor.hypervisor
+            || self.states(quantity).any(|state| state.level != Some(0.0))
+    }
+
+    /// The latest value of a quantity that is a level.
+    pub fn level<T: Unit>(&self, quantity: Quantity) -> Option<T> {
+        Some(self.sum(quantity, |state| Some((state.level?, true)))?.value)
+    }
+
+    /// The least share of the interval that any of the quantity's series was counted.
+    pub fn coverage(&self, quantity: Quantity) -> Option<f64> {
+        self.states(quantity).map(|state| state.change.map_or(0.0, |change| change.coverage)).reduce(f64::min)
+    }
+
+    /// The rate of a clock, which does not add up: the one in the group that counts `beside`, so that both
+    /// saw the same stretch of time, or else any that ran.
+    pub fn clock<T: Unit>(&self, clock: Quantity, beside: Quantity) -> Known<T> {
+        let group = self.entries.iter().find(|entry| entry.quantity == beside).map(|entry| entry.group);
+        let clocks = || self.entries.iter().filter(|entry| entry.quantity == clock);
+        let mut preferred = clocks().filter(|entry| Some(entry.group) == group).chain(clocks());
+        let (rate, exact) = preferred.find_map(|entry| self.rate_of(&self.interval.series[entry.series]))?;
+        Some(Figure { value: T::new(rate), estimated: !exact })
+    }
+
+    /// The mean of something that is added up at each tick of `clock`.
+    pub fn per_tick<T: Unit>(&self, quantity: Quantity, clock: Quantity) -> Known<T> {
+        self.rate::<T>(quantity)?.with(self.clock::<T>(clock, quantity)?, |sum, ticks| sum / ticks)
+    }
+
+    /// One quantity's rate over another's.
+    pub fn ratio<T: Unit>(&self, above: Quantity, below: Quantity) -> Known<T> {
+        self.rate::<T>(above)?.with(self.rate::<T>(below)?, |above, below| above / below)
+    }
+}

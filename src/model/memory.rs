@@ -1,0 +1,132 @@
+//! One tier of one socket: its channels and their sum.
+
+use super::channel::{channel, traffic};
+use super::interval::{Counters, Interval};
+use super::{Channel, Cpu, Figure, Known, Memory, Traffic};
+use crate::machine::Tier;
+use crate::sample::{MemoryInfo, Place, Quantity, Source};
+use crate::units::{Bytes, ChannelId, Share, Unit};
+
+/// Once a tier has moved this much, a channel that has moved nothing is not merely quiet.
+const ENOUGH_TO_TELL: Bytes = Bytes(64_000.0);
+const BANDWIDTH: [Quantity; 3] = [Quantity::ReadBytes, Quantity::WriteBytes, Quantity::TotalBytes];
+
+/// The counters of each of the tier's channels.
+pub fn channel_counters<'a>(interval: &'a Interval, info: &MemoryInfo) -> impl Iterator<Item = Counters<'a>> {
+    let (socket, tier) = (info.socket, info.tier);
+    (0..info.channels.len() as u32).map(move |id| interval.at(Place::Channel(socket, tier, ChannelId(id))))
+}
+
+/// `None` for a tier that has shown no sign of being there. Peaks are added later.
+pub fn memory(interval: &Interval, info: &MemoryInfo, cpus: &[Cpu]) -> Option<Memory> {
+    let whole = interval.at(Place::Memory(info.socket, info.tier));
+    let parts: Vec<_> = channel_counters(interval, info).collect();
+    let has_moved = |part: &Counters| BANDWIDTH.iter().any(|q| part.so_far::<Bytes>(*q).is_some_and(|n| n.get() > 0.0));
+    if info.unconfirmed && !parts.iter().chain([&whole]).any(has_moved) {
+        return None;
+    }
+    let mut channels: Vec<_> = (info.channels.iter().zip(&parts).zip(0..))
+        .map(|((listed, counters), id)| {
+            let bus = interval.at(Place::Channel(info.socket, Tier::Dram, ChannelId(id)));
+            channel(ChannelId(id), listed, *counters, bus)
+        })
+        .collect();
+    mark_silent(&mut channels);
+
+    let counted_whole = BANDWIDTH.iter().any(|quantity| whole.counts(*quantity));
+    let sources = if counted_whole { std::slice::from_ref(&whole) } else { &parts };
+    let coverages = sources.iter().flat_map(|part| BANDWIDTH.iter().filter_map(|quantity| part.coverage(*quantity)));
+    let mut memory = Memory {
+        tier: info.tier,
+        source: Some(info.source),
+        coverage: coverages.reduce(f64::min).map(Share),
+        rpq_latency: Figure::weighted_mean(channels.iter().map(|channel| (channel.rpq_latency, reads(channel)))),
+        underfills: Figure::sum(channels.iter().map(|channel| channel.underfills)),
+        channels,
+        ..Memory::default()
+    };
+    if info.source == Source::Cores {
+        estimate_from_cores(&mut memory, interval, cpus.iter().filter(|cpu| Some(cpu.socket) == info.socket));
+    } else if counted_whole {
+        memory.rate = traffic(|quantity| whole.rate(quantity));
+        memory.moved = traffic(|quantity| whole.amount(quantity));
+    } else {
+        add_up_channels(&mut memory);
+    }
+    // resctrl books traffic to the cores that asked, not to the memory that served, and misses devices.
+    if info.source == Source::Resctrl {
+        memory.rate.total = memory.rate.total.map(|total| Figure::estimate(total.value));
+        memory.moved.total = memory.moved.total.map(|total| Figure::estimate(total.value));
+    }
+    Some(memory)
+}
+
+fn reads(channel: &Channel) -> f64 {
+    channel.rate.read.map_or(0.0, Figure::get)
+}
+
+fn mark_silent(channels: &mut [Channel]) {
+    let so_far = |channel: &Channel| channel.so_far.total.map(|bytes| bytes.value);
+    if channels.iter().filter_map(so_far).sum::<Bytes>() >= ENOUGH_TO_TELL {
+        channels.iter_mut().for_each(|channel| channel.silent = so_far(channel) == Some(Bytes(0.0)));
+    }
+}
+
+fn add_up_channels(memory: &mut Memory) {
+    memory.rate = sum(memory.channels.iter().map(|channel| channel.rate));
+    memory.moved = sum(memory.channels.iter().map(|channel| channel.moved));
+}
+
+/// Each direction's sum, which is unknown if any part is.
+pub fn sum<T: Unit>(parts: impl Iterator<Item = Traffic<T>> + Clone) -> Traffic<T> {
+    Traffic {
+        read: Figure::sum(parts.clone().map(|part| part.read)),
+        write: Figure::sum(parts.clone().map(|part| part.write)),
+        total: Figure::sum(parts.map(|part| part.total)),
+    }
+}
+
+fn estimate_from_cores<'a>(memory: &mut Memory, interval: &Interval, cpus: impl Iterator<Item = &'a Cpu>) {
+    let cpus: Vec<_> = cpus.map(|cpu| (cpu, interval.at(Place::Cpu(cpu.id)))).collect();
+    let moved =
+        |counters: &Counters| counters.amount(Quantity::FillBytes).filter(|_| counters.is_alive(Quantity::FillBytes));
+    memory.rate.read = Figure::sum(cpus.iter().map(|(cpu, _)| cpu.fills));
+    memory.moved.read =
+        Figure::sum(cpus.iter().map(|(_, counters)| moved(counters))).map(|n| Figure::estimate(n.value));
+    let coverages = cpus.iter().filter_map(|(_, counters)| counters.coverage(Quantity::FillBytes));
+    memory.coverage = coverages.reduce(f64::min).map(Share);
+}
+
+/// Knights Landing's cache counts a lookup that misses as a read, and the fill from DRAM as a write.
+/// The fills are known only for the whole socket, so each channel gives up an even part of them.
+pub fn correct_for_fills(cache: &mut Memory, dram: &Memory, interval: &Interval, info: &MemoryInfo) {
+    let count = cache.channels.len() as f64;
+    for (channel, counters) in cache.channels.iter_mut().zip(channel_counters(interval, info)) {
+        channel.rate = less(channel.rate, counters.rate(Quantity::NearMisses), dram.rate.read, count);
+        channel.moved = less(channel.moved, counters.amount(Quantity::NearMisses), dram.moved.read, count);
+        let dram_so_far = Figure::sum(dram.channels.iter().map(|channel| channel.so_far.read));
+        channel.so_far = less(channel.so_far, counters.so_far(Quantity::NearMisses), dram_so_far, count);
+    }
+    add_up_channels(cache);
+    for channel in &mut cache.channels {
+        channel.rate = floored(channel.rate);
+        channel.moved = floored(channel.moved);
+        channel.so_far = floored(channel.so_far);
+    }
+    (cache.rate, cache.moved) = (floored(cache.rate), floored(cache.moved));
+}
+
+/// A channel's part may come out below 0 here, which the socket's sum needs.
+fn less<T: Unit>(raw: Traffic<T>, misses: Known<T>, fills: Known<T>, channels: f64) -> Traffic<T> {
+    let read =
+        raw.read.zip(misses).and_then(|(raw, misses)| raw.with(misses, |raw, n| raw - n * crate::units::LINE_BYTES));
+    let write =
+        raw.write.zip(fills).and_then(|(raw, fills)| raw.with::<T, T>(fills, |raw, fills| raw - fills / channels));
+    Traffic { read, write: write.map(|write| Figure::estimate(write.value)), total: None }
+}
+
+fn floored<T: Unit>(traffic: Traffic<T>) -> Traffic<T> {
+    let floor = |figure: Known<T>| figure.map(|figure| figure.map(|value| value.max(0.0)));
+    let (read, write) = (floor(traffic.read), floor(traffic.write));
+    Traffic { read, write, total: Figure::sum([read, write]) }
+}

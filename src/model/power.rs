@@ -1,0 +1,64 @@
+//! Shares a socket's DRAM power among its channels and ranks, which no hardware measures.
+//!
+//! Power is taken to be a background plus a cost for each byte. A line through the recent intervals gives
+//! the background, which is shared evenly. The rest is shared by accesses.
+
+use super::{Figure, Memory};
+use crate::units::{BytesPerSec, Watts};
+
+const FEWEST_POINTS: usize = 5;
+/// The standard deviation of bandwidth below which power says nothing of its cost.
+const LEAST_SPREAD: BytesPerSec = BytesPerSec(0.5e9);
+/// The least share of the power's variance that bandwidth must explain.
+const LEAST_FIT: f64 = 0.5;
+/// Where every part's accesses are this close to an even share, the background hardly matters.
+const EVEN: f64 = 0.1;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Point {
+    pub rate: BytesPerSec,
+    pub power: Watts,
+}
+
+/// The power at no traffic, by least squares. `None` unless bandwidth has moved, and power with it.
+pub fn background(points: impl Iterator<Item = Point> + Clone) -> Option<Watts> {
+    let count = points.clone().count();
+    let mean = |of: &dyn Fn(Point) -> f64| points.clone().map(of).sum::<f64>() / count as f64;
+    if count < FEWEST_POINTS {
+        return None;
+    }
+    let rate = mean(&|point| point.rate.0);
+    let rate_variance = mean(&|point| (point.rate.0 - rate).powi(2));
+    if rate_variance < LEAST_SPREAD.0.powi(2) {
+        return None;
+    }
+    let power = mean(&|point| point.power.0);
+    let power_variance = mean(&|point| (point.power.0 - power).powi(2));
+    let covariance = mean(&|point| (point.rate.0 - rate) * (point.power.0 - power));
+    let background = power - covariance / rate_variance * rate;
+    let fits = covariance > 0.0 && covariance.powi(2) >= LEAST_FIT * rate_variance * power_variance;
+    (fits && background > 0.0).then_some(Watts(background))
+}
+
+/// Sets the watts of every channel, and of every rank whose share is known.
+pub fn share_out(dram: &mut Memory, point: Point, background: Option<Watts>) {
+    let even = 1.0 / dram.channels.iter().filter(|channel| !channel.silent).count() as f64;
+    let is_even = |accesses: f64, even: f64| (accesses / even - 1.0).abs() <= EVEN;
+    let accesses = |rate: f64| if point.rate.0 > 0.0 { rate / point.rate.0 } else { even };
+    let balanced = (dram.channels.iter().filter(|channel| !channel.silent))
+        .all(|channel| channel.rate.total.is_some_and(|rate| is_even(accesses(rate.get()), even)));
+    let Some(resting) = background.or(balanced.then_some(point.power * 0.5)) else { return };
+    let resting = Watts(resting.0.min(point.power.0));
+    let watts = |even: f64, accesses: f64| Figure::estimate(resting * even + (point.power - resting) * accesses);
+
+    for channel in dram.channels.iter_mut().filter(|channel| !channel.silent) {
+        let Some(accesses) = channel.rate.total.map(|rate| accesses(rate.get())) else { continue };
+        channel.watts = Some(watts(even, accesses));
+        let used = |rank: &&mut super::Rank| rank.share.is_some_and(|share| share.get() > 0.0);
+        let mut ranks: Vec<_> = channel.ranks.iter_mut().filter(used).collect();
+        let (within, share) = (1.0 / ranks.len() as f64, |rank: &super::Rank| rank.share.map_or(0.0, Figure::get));
+        if background.is_some() || ranks.iter().all(|rank| is_even(share(rank), within)) {
+            ranks.iter_mut().for_each(|rank| rank.watts = Some(watts(even * within, accesses * share(rank))));
+        }
+    }
+}

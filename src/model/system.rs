@@ -1,0 +1,38 @@
+//! The figures that every machine has: memory use, pressure, paging and the latency probe.
+
+use super::interval::Interval;
+use super::{Figure, NodeUse, Probe, System};
+use crate::sample::{Place, Quantity};
+
+pub fn system(interval: &Interval) -> System {
+    let machine = interval.at(Place::Machine);
+    let nodes = interval.layout.machine.nodes.iter().filter_map(|node| {
+        let counters = interval.at(Place::Node(node.id));
+        let (used, capacity) = (counters.level(Quantity::UsedBytes), counters.level(Quantity::CapacityBytes));
+        counters.counts(Quantity::UsedBytes).then_some(NodeUse { id: node.id, used, capacity })
+    });
+    System {
+        used: machine.level(Quantity::UsedBytes),
+        capacity: machine.level(Quantity::CapacityBytes),
+        nodes: nodes.collect(),
+        pressure_some: machine.rate(Quantity::PressureSomeSeconds),
+        pressure_full: machine.rate(Quantity::PressureFullSeconds),
+        faults: machine.rate(Quantity::Faults),
+        major_faults: machine.rate(Quantity::MajorFaults),
+        swap_ins: machine.rate(Quantity::SwapIns),
+        swap_outs: machine.rate(Quantity::SwapOuts),
+        numa_local: machine.rate(Quantity::NumaLocalPages),
+        numa_remote: machine.rate(Quantity::NumaRemotePages),
+        numa_migrated: machine.rate(Quantity::NumaMigratedPages),
+    }
+}
+
+pub fn probes(interval: &Interval) -> Vec<Probe> {
+    let probe = |node| {
+        let counters = interval.at(Place::Node(node));
+        let lowest = counters.level(Quantity::ProbeLowestNanoseconds).map(Figure::estimate);
+        let idle = interval.layout.peaks.idle_latency(node).map(Figure::exact).or(lowest);
+        Some(Probe { node, latency: counters.level(Quantity::ProbeNanoseconds)?, idle })
+    };
+    interval.index.nodes().filter_map(probe).collect()
+}

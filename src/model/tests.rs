@@ -1,0 +1,1 @@
+//! Frames of synthetic machines against their right answers.

@@ -1,0 +1,202 @@
+//! The verdict of one socket in one interval.
+
+use super::{Doubt, Judged, Verdict, VerdictKind};
+use crate::machine::{Tier, distinct};
+use crate::model::{Channel, Cpu, Figure, Frame, Known, Memory, PeakSource, Socket};
+use crate::sample::{Metric, Source};
+use crate::text::counted;
+use crate::units::{BytesPerSec, Nanoseconds, Share, Unit};
+
+/// A read that waits this long in the controller waits some three times as long as on an idle one.
+const LONG_WAIT: Nanoseconds = Nanoseconds(50.0);
+/// About twice, and one and a half times, an unloaded server's latency.
+const LOADED_LATENCY: Nanoseconds = Nanoseconds(200.0);
+const UNLOADED_LATENCY: Nanoseconds = Nanoseconds(150.0);
+/// The share of the whole interval that a CPU must wait for memory to count as stalled.
+const STALLED: f64 = 0.3;
+const MANY_IN_FLIGHT: f64 = 3.0;
+/// Above the half that interleaving over two sockets gives.
+const MOSTLY_REMOTE: f64 = 0.6;
+const IDLE: f64 = 0.005;
+/// Less than one thread moves when it chases pointers.
+const TRICKLE: BytesPerSec = BytesPerSec(0.3e9);
+
+/// Shares of the peak: saturated from `full` on, and from `pressed` on if reads also wait long.
+#[derive(Clone, Copy)]
+struct Limits {
+    full: f64,
+    pressed: f64,
+}
+
+impl Limits {
+    fn of(memory: &Memory) -> Self {
+        match (memory.peak.map(|peak| peak.source), memory.tier) {
+            (Some(PeakSource::Theoretical), Tier::Pmm) => Self { full: 0.8, pressed: 0.8 },
+            (Some(PeakSource::Theoretical), _) => Self { full: 0.75, pressed: 0.5 },
+            (_, Tier::Pmm) => Self { full: 0.88, pressed: 0.88 },
+            _ => Self { full: 0.88, pressed: 0.6 },
+        }
+    }
+
+    fn saturated(self, utilization: Known<Share>, wait: Known<Nanoseconds>) -> bool {
+        at_least(utilization, self.full) || (at_least(utilization, self.pressed) && at_least(wait, LONG_WAIT.0))
+    }
+}
+
+fn at_least<T: Unit>(figure: Known<T>, level: f64) -> bool {
+    figure.is_some_and(|figure| figure.get() >= level)
+}
+
+fn below<T: Unit>(figure: Known<T>, level: f64) -> bool {
+    figure.is_some_and(|figure| figure.get() < level)
+}
+
+fn verdict(kind: VerdictKind, tier: Option<Tier>, evidence: String) -> Verdict {
+    Verdict { kind, tier, evidence }
+}
+
+pub fn judge(socket: &Socket, frame: &Frame) -> Judged {
+    Judged { interval: frame.interval, outcome: weigh(socket, frame) }
+}
+
+fn weigh(socket: &Socket, frame: &Frame) -> Result<Verdict, Doubt> {
+    let traffic = Figure::sum(socket.memories.iter().map(|memory| memory.rate.seen())).ok_or(Doubt::NoBandwidth)?;
+    // Someone who gives the peak has overruled the firmware's speed, and with it the clock's warning.
+    let warned = frame.layout.peaks.given.is_none() && frame.warnings.iter().any(|warning| warning.socket == socket.id);
+    if warned || socket.memories.iter().any(|memory| memory.suspect) {
+        return Err(Doubt::Untrusted);
+    }
+    let cpus: Vec<_> = frame.cpus.iter().filter(|cpu| Some(cpu.socket) == socket.id).collect();
+    let stalled: Vec<_> = cpus.iter().copied().filter(|cpu| is_stalled(cpu)).collect();
+    let nodes = socket.id.map_or(1, |id| frame.layout.machine.cpu_nodes(id).len());
+    let is_doubted = |figure| frame.layout.caveats.iter().any(|caveat| caveat.figure == figure);
+    let local = stalled.iter().filter(|cpu| !is_remote(cpu) && !is_doubted(Metric::OffcoreLatency));
+    let latency = Figure::weighted_mean(local.map(|cpu| (cpu.offcore_latency, 1.0)));
+
+    let mut tiers = socket.memories.iter();
+    if let Some(found) = tiers.find_map(|memory| uneven(memory, nodes).or_else(|| saturated(memory, latency))) {
+        return Ok(found);
+    }
+    if stalled.is_empty() {
+        return unhindered(socket, &cpus, traffic);
+    }
+    held_back(socket, &stalled, cpus.len(), latency)
+}
+
+fn is_stalled(cpu: &Cpu) -> bool {
+    at_least(cpu.stall, STALLED / cpu.busy.map_or(1.0, Figure::get))
+}
+
+fn is_remote(cpu: &Cpu) -> bool {
+    at_least(cpu.remote_share, MOSTLY_REMOTE)
+}
+
+/// `DRAM is at 94% of its calibrated peak`.
+fn load(memory: &Memory) -> Option<String> {
+    Some(format!("{} is at {} of its {} peak", memory.tier.label(), memory.utilization?, memory.peak?.source.name()))
+}
+
+fn saturated(memory: &Memory, latency: Known<Nanoseconds>) -> Option<Verdict> {
+    let (limits, wait) = (Limits::of(memory), memory.rpq_latency);
+    let slow = wait.is_none() && at_least(memory.utilization, limits.pressed) && at_least(latency, LOADED_LATENCY.0);
+    if !slow && !limits.saturated(memory.utilization, wait) {
+        return None;
+    }
+    let delay = match (wait, latency) {
+        (Some(wait), _) => format!(", and reads wait {wait} in its queues"),
+        (None, Some(latency)) => format!(", and a read takes {latency}"),
+        (None, None) => String::new(),
+    };
+    Some(verdict(VerdictKind::BandwidthBound, Some(memory.tier), load(memory)? + &delay))
+}
+
+/// Some channels saturated while others have room. That is no imbalance where they make up a whole node.
+fn uneven(memory: &Memory, nodes: usize) -> Option<Verdict> {
+    let limits = Limits::of(memory);
+    let fitted = || memory.channels.iter().filter(|channel| channel.utilization.is_some());
+    let mean = |channels: &[&Channel]| Figure::weighted_mean(channels.iter().map(|channel| (channel.utilization, 1.0)));
+    let (hot, rest): (Vec<_>, Vec<_>) = fitted().partition(|c| limits.saturated(c.utilization, c.rpq_latency));
+    let (busy, others) = (mean(&hot)?, mean(&rest)?);
+    let bound = |evidence| Some(verdict(VerdictKind::BandwidthBound, Some(memory.tier), evidence));
+    let tier = memory.tier.label();
+
+    for node in distinct(hot.iter().filter_map(|channel| channel.node)).into_iter().filter(|_| nodes > 1) {
+        let own: Vec<_> = fitted().filter(|channel| channel.node == Some(node)).collect();
+        let wait = Figure::weighted_mean(own.iter().map(|channel| (channel.rpq_latency, 1.0)));
+        if limits.saturated(mean(&own), wait) {
+            return bound(format!("node {node}'s {tier} channels are at {} of their peak", mean(&own)?));
+        }
+    }
+    let (some, all) = (hot.len(), hot.len() + rest.len());
+    if nodes > 1 && hot.iter().all(|channel| channel.node.is_none()) && some * nodes >= all {
+        return bound(format!("{some} of {all} {tier} channels, a node's worth, are at {busy} of their peak"));
+    }
+    let evidence = || match hot.as_slice() {
+        [only] => format!("{tier} channel {} is at {busy} of its peak while the others average {others}", only.id),
+        _ => format!("{some} of {all} {tier} channels are at {busy} of their peak while the others average {others}"),
+    };
+    (others.get() < busy.get() / 2.0).then(|| verdict(VerdictKind::Imbalanced, Some(memory.tier), evidence()))
+}
+
+/// No CPU is known to be stalled.
+fn unhindered(socket: &Socket, cpus: &[&Cpu], traffic: Figure<BytesPerSec>) -> Result<Verdict, Doubt> {
+    // A CPU that never woke has no stall share, and waited for nothing.
+    let judged = |cpu: &&Cpu| cpu.stall.is_some() || below(cpu.busy, STALLED);
+    let stalls_known = cpus.iter().any(|cpu| cpu.stall.is_some()) && cpus.iter().all(judged);
+    let whole = socket.memories.iter().all(|memory| memory.source != Some(Source::Cores));
+    let faint = socket.memories.iter().all(|memory| below(memory.utilization, IDLE));
+    if (traffic.value < TRICKLE && (whole || stalls_known)) || (faint && stalls_known && whole) {
+        let far = cpus.iter().any(|cpu| is_remote(cpu) && at_least(cpu.l1d_pending, 1.0));
+        if stalls_known || !far {
+            return Ok(verdict(VerdictKind::Idle, None, format!("the memory moves only {traffic}")));
+        }
+    }
+    if !stalls_known {
+        return Err(Doubt::NoStalls);
+    }
+    let busiest = busiest(socket).filter(|_| whole).and_then(load).ok_or(Doubt::NoRoomKnown)?;
+    Ok(verdict(VerdictKind::Headroom, None, format!("{busiest}, and no CPU spends much time waiting for it")))
+}
+
+fn busiest(socket: &Socket) -> Option<&Memory> {
+    let utilization = |memory: &&Memory| memory.utilization.map_or(0.0, Figure::get);
+    socket.memories.iter().rev().max_by(|a, b| utilization(a).total_cmp(&utilization(b)))
+}
+
+/// Whether something shows that the tier could carry more.
+fn has_room(memory: &Memory, latency: Known<Nanoseconds>) -> bool {
+    let whole = memory.source != Some(Source::Cores);
+    (whole && below(memory.utilization, Limits::of(memory).pressed))
+        || (whole && below(memory.rate.seen(), TRICKLE.0))
+        || (memory.utilization.is_some() && below(memory.rpq_latency, LONG_WAIT.0))
+        || below(latency, UNLOADED_LATENCY.0)
+}
+
+/// CPUs are stalled although no tier is saturated. Each is judged alone, and the largest party decides.
+fn held_back(socket: &Socket, stalled: &[&Cpu], all: usize, latency: Known<Nanoseconds>) -> Result<Verdict, Doubt> {
+    let in_flight = |cpu: &Cpu| cpu.parallelism.or(cpu.l1d_parallelism);
+    let kind_of = |cpu: &Cpu| match in_flight(cpu) {
+        _ if is_remote(cpu) => Some(VerdictKind::Remote),
+        Some(requests) if requests.get() < MANY_IN_FLIGHT => Some(VerdictKind::LatencyBound),
+        Some(_) => Some(VerdictKind::ConcurrencyBound),
+        None => None,
+    };
+    let party = |kind| (kind, stalled.iter().filter(|cpu| kind_of(cpu) == Some(kind)).collect::<Vec<_>>());
+    let parties = [VerdictKind::ConcurrencyBound, VerdictKind::LatencyBound, VerdictKind::Remote].map(party);
+    let (kind, cpus) = parties.into_iter().max_by_key(|(_, cpus)| cpus.len()).ok_or(Doubt::NoParallelism)?;
+    let stall = Figure::weighted_mean(cpus.iter().map(|cpu| (cpu.stall, 1.0))).ok_or(Doubt::NoParallelism)?;
+    let who = format!("{} of {} stalled {stall} of the time", cpus.len(), counted(all, "CPU"));
+
+    let evidence = if kind == VerdictKind::Remote {
+        let remote = Figure::weighted_mean(cpus.iter().map(|cpu| (cpu.remote_share, 1.0)));
+        format!("{who}, with {} of their loads from remote memory", remote.ok_or(Doubt::NoParallelism)?)
+    } else if socket.memories.iter().all(|memory| has_room(memory, latency)) {
+        let requests =
+            Figure::weighted_mean(cpus.iter().map(|cpu| (in_flight(cpu), 1.0))).ok_or(Doubt::NoParallelism)?;
+        let room = busiest(socket).and_then(load).or(latency.map(|latency| format!("a read takes only {latency}")));
+        format!("{who} with {requests} reads in flight{}", room.map_or(String::new(), |room| format!(", and {room}")))
+    } else {
+        return Err(Doubt::NoRoomKnown);
+    };
+    Ok(verdict(kind, None, evidence))
+}
