@@ -1,11 +1,20 @@
 //! Loads the built-in tables and the user's.
 
-use std::path::Path;
+use std::fs::{self, File};
+use std::io::{ErrorKind, Read};
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result, anyhow, ensure};
+use serde::Deserialize;
 
-use super::{Part, Table};
+use super::{Part, Table, check};
 use crate::machine::Processor;
+use crate::text::printable;
+
+/// The name and text of each file in `platforms/`, with the generic ones last.
+pub(super) const BUILT_IN: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/platforms.rs"));
+
+const MOST_BYTES: u64 = 1_000_000;
 
 pub struct Catalog {
     tables: Vec<Table>,
@@ -14,12 +23,68 @@ pub struct Catalog {
 impl Catalog {
     /// The tables that can apply to this processor: those in `user_folder` first, then the built-in ones,
     /// with the generic ones last.
-    pub fn load(_processor: &Processor, _user_folder: Option<&Path>) -> Result<Self> {
-        Ok(Self { tables: Vec::new() })
+    pub fn load(processor: &Processor, user_folder: Option<&Path>) -> Result<Self> {
+        let mut tables = Vec::new();
+        for path in user_folder.map(user_files).transpose()?.unwrap_or_default() {
+            let name = path.to_string_lossy();
+            let text = read_text(&path).with_context(|| format!("cannot read {}", printable(&name)))?;
+            tables.push(parse(&name, &text)?);
+        }
+        for (name, text) in BUILT_IN {
+            if leading_parts(text)?.iter().any(|part| part.matches(processor)) {
+                tables.push(parse(name, text)?);
+            }
+        }
+        Ok(Self { tables })
     }
 
     /// Each table with its first part that matches, in order of preference.
     pub fn matching<'a>(&'a self, processor: &'a Processor) -> impl Iterator<Item = (&'a Table, &'a Part)> {
         self.tables.iter().filter_map(|table| Some((table, table.parts.iter().find(|part| part.matches(processor))?)))
     }
+}
+
+/// A mistake is given with the file's name, the line and the cause.
+pub(super) fn parse(name: &str, text: &str) -> Result<Table> {
+    let refuse = |offset: usize, cause: &str| {
+        let line = 1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count();
+        anyhow!("{}, line {line}: {}", printable(name), printable(cause))
+    };
+    let table = toml::from_str(text).map_err(|error| refuse(error.span().unwrap_or(0..0).start, error.message()))?;
+    check::table(&table).map_err(|mistake| refuse(mistake.offset_in(text), &mistake.cause))?;
+    Ok(table)
+}
+
+/// Built-in tables list their parts first, so the recipes of other processors need never be parsed.
+pub(super) fn leading_parts(text: &str) -> Result<Vec<Part>> {
+    #[derive(Deserialize)]
+    struct Head {
+        part: Vec<Part>,
+    }
+    let head = text.split_once("\n[[recipe]]").map_or(text, |(head, _)| head);
+    Ok(toml::from_str::<Head>(head)?.part)
+}
+
+/// In the order of their names. Hidden files are editors' locks and backups.
+fn user_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let listed = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut paths: Vec<PathBuf> = match listed {
+        // A service's or another user's home may be closed to us, and then holds nothing of ours.
+        Err(error) if error.kind() == ErrorKind::NotFound || !folder.is_dir() => return Ok(Vec::new()),
+        listed => listed.with_context(|| format!("cannot list {}", printable(&folder.to_string_lossy())))?,
+    };
+    paths.retain(|path| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        name.ends_with(".toml") && !name.starts_with('.')
+    });
+    paths.sort();
+    Ok(paths)
+}
+
+fn read_text(path: &Path) -> Result<String> {
+    ensure!(fs::metadata(path)?.is_file(), "it is not a regular file");
+    let mut bytes = Vec::new();
+    File::open(path)?.take(MOST_BYTES + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= MOST_BYTES, "a platform table may have at most 1 MB");
+    String::from_utf8(bytes).map_err(|_| anyhow!("it is not UTF-8 text: save it as UTF-8"))
 }

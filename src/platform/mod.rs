@@ -1,8 +1,11 @@
 //! Platforms as data: which PMUs, which events, bytes a count.
 
 mod catalog;
+mod check;
 mod pattern;
 mod schema;
+#[cfg(test)]
+mod tests;
 
 pub use catalog::Catalog;
 pub use pattern::PmuPattern;

@@ -1,0 +1,174 @@
+//! Finds the mistakes in a table that its types let through, and where in the file they are.
+
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::{Event, EventGroup, Numbers, Part, PmuPattern, Recipe, Role, Scope, SocketFrom, Table, Unit};
+use crate::host::parse_terms;
+use crate::machine::Tier;
+use crate::sample::Quantity;
+
+/// Far above any hardware's. They bound what a slip of the keyboard makes memtop allocate.
+const MOST_CHANNELS: usize = 256;
+const MOST_RANKS: u8 = 16;
+
+pub struct Mistake {
+    pub cause: String,
+    /// The keys and positions that lead to it, innermost first.
+    path: Vec<(&'static str, Option<usize>)>,
+}
+
+type Checked = Result<(), Mistake>;
+
+impl Mistake {
+    /// Where its value starts in the text, or else the nearest table that holds it.
+    pub fn offset_in(&self, text: &str) -> usize {
+        let Ok(root) = DeTable::parse(text) else { return 0 };
+        let root = Spanned::new(0..0, DeValue::Table(root.into_inner()));
+        let mut value = &root;
+        for (key, position) in self.path.iter().rev() {
+            value = value.get_ref().get(*key).unwrap_or(value);
+            value = position.and_then(|position| value.get_ref().get(position)).unwrap_or(value);
+        }
+        value.span().start
+    }
+}
+
+fn require(holds: bool, key: &'static str, cause: impl Into<String>) -> Checked {
+    if holds { Ok(()) } else { Err(Mistake { cause: cause.into(), path: vec![(key, None)] }) }
+}
+
+fn each<T>(key: &'static str, items: &[T], mut check: impl FnMut(&T) -> Checked) -> Checked {
+    items.iter().enumerate().try_for_each(|(position, item)| {
+        check(item).map_err(|mut mistake| {
+            mistake.path.push((key, Some(position)));
+            mistake
+        })
+    })
+}
+
+fn positive(key: &'static str, numbers: impl IntoIterator<Item = f64>) -> Checked {
+    let holds = numbers.into_iter().all(|number| number.is_finite() && number > 0.0);
+    require(holds, key, format!("`{key}` must be a number above 0"))
+}
+
+pub fn table(table: &Table) -> Checked {
+    require(!table.parts.is_empty(), "part", "a table needs at least one [[part]]")?;
+    let mut ids = Vec::new();
+    each("part", &table.parts, |listed| {
+        require(!ids.contains(&listed.id), "id", format!("two parts have the id `{}`", listed.id))?;
+        ids.push(listed.id.clone());
+        part(listed)
+    })?;
+    each("recipe", &table.recipes, |listed| recipe(listed, &ids))
+}
+
+fn part(part: &Part) -> Checked {
+    let channels = part.channels.is_none_or(|channels| (1..=MOST_CHANNELS).contains(&channels));
+    require(channels, "channels", format!("`channels` must be from 1 to {MOST_CHANNELS}"))?;
+    positive("pmm_limits", part.pmm_limits.iter().flat_map(|limits| [limits.read.0, limits.write.0]))?;
+    let ascends = |numbers: &Numbers| !matches!(numbers, Numbers::Range(first, last) if first > last);
+    each("match", &part.matches, |rule| {
+        require(rule.models.iter().all(ascends), "models", "a range is [first, last], with the lower number first")?;
+        require(
+            rule.steppings.iter().all(ascends),
+            "steppings",
+            "a range is [first, last], with the lower number first",
+        )
+    })
+}
+
+fn known_parts(parts: &[String], ids: &[String]) -> Checked {
+    parts.iter().try_for_each(|id| {
+        require(ids.contains(id), "parts", format!("no part has the id `{id}`: the ids are {}", ids.join(", ")))
+    })
+}
+
+fn recipe(recipe: &Recipe, ids: &[String]) -> Checked {
+    known_parts(&recipe.parts, ids)?;
+    require(!recipe.units.is_empty() || !recipe.gaps.is_empty(), "unit", "a recipe needs a unit, or a gap to explain")?;
+    positive("transfers_per_clock", recipe.transfers_per_clock)?;
+    positive("channel_peak", recipe.channel_peak.map(|peak| peak.0))?;
+    let slots = recipe.slots.is_none_or(|slots| (1..=slots.of).contains(&slots.live));
+    require(slots, "slots", "`live` must be at least 1, and at most `of`")?;
+    let subchannels = recipe.subchannels.is_none_or(|each| each.per_channel > 0 && each.when_units != Some(0));
+    require(subchannels, "subchannels", "`per_channel` and `when_units` must be at least 1")?;
+    each("clusters", &recipe.clusters, |clusters| {
+        let holds = clusters.of_unit.iter().all(|node| *node < clusters.nodes);
+        require(holds, "of_unit", "`of_unit` counts nodes from 0, so each entry must be below `nodes`")
+    })?;
+    for (key, notes) in [("caveat", &recipe.caveats), ("gap", &recipe.gaps)] {
+        each(key, notes, |note| {
+            require(!note.figures.is_empty(), "figures", "a note needs at least one figure")?;
+            known_parts(&note.parts, ids)
+        })?;
+    }
+    each("unit", &recipe.units, |listed| unit(listed, recipe.role, ids))
+}
+
+fn unit(unit: &Unit, role: Role, ids: &[String]) -> Checked {
+    require(!unit.pmu.is_empty(), "pmu", "a unit needs the name of a PMU")?;
+    unit.pmu.iter().try_for_each(|listed| pattern(listed, unit.socket))?;
+    let (fits, rule) = match role {
+        Role::Dram | Role::Hbm => (unit.sees != Scope::Cpu, "a memory recipe's units see a `channel` or a `socket`"),
+        Role::Power => (unit.sees == Scope::Socket, "a power recipe's units see a `socket`"),
+        Role::Core => (unit.sees == Scope::Cpu, "a core recipe's units see a `cpu`"),
+    };
+    require(fits, "sees", rule)?;
+    require(!unit.groups.is_empty() || !unit.fills.is_empty(), "group", "a unit needs a [[recipe.unit.group]]")?;
+    each("fills", &unit.fills, |fill| {
+        require(fill.counts == Quantity::FillBytes, "counts", "events under `fills` count `fill_bytes`")?;
+        event(fill, role, unit.sees)
+    })?;
+    each("group", &unit.groups, |group: &EventGroup| {
+        known_parts(&group.parts, ids)?;
+        require(!group.events.is_empty(), "events", "a group needs at least one event")?;
+        each("events", &group.events, |listed| event(listed, role, unit.sees))
+    })
+}
+
+fn pattern(PmuPattern(text): &PmuPattern, socket: SocketFrom) -> Checked {
+    let literal = text.replace("{}", "").replace("{x}", "");
+    let plain = !literal.is_empty() && literal.chars().all(|c| c.is_ascii_alphanumeric() || "_-.:,".contains(c));
+    let rule = "write {} for a decimal number and {x} for a hexadecimal one, as in uncore_imc_{}";
+    require(plain, "pmu", format!("`{text}` is not the name of a PMU: {rule}"))?;
+    require(socket != SocketFrom::Name || literal != *text, "socket", format!("`{text}` has no number for the socket"))
+}
+
+fn event(event: &Event, role: Role, scope: Scope) -> Checked {
+    if let Err(error) = parse_terms(&event.on) {
+        return require(false, "on", format!("{error}: write an alias, or terms such as event=0x04,umask=0x03"));
+    }
+    let scale = event.scale.is_none_or(|scale| scale.is_finite() && scale != 0.0);
+    require(scale, "scale", "`scale` must be a finite number other than 0")?;
+    let roles = roles_of(event.counts);
+    let role_name = format!("{role:?}").to_lowercase();
+    require(roles.contains(&role), "counts", format!("a recipe with the role `{role_name}` cannot count this"))?;
+    if let Quantity::RankReads(rank) | Quantity::RankWrites(rank) = event.counts {
+        require(rank < MOST_RANKS, "counts", format!("a rank must be below {MOST_RANKS}"))?;
+    }
+    let tier = matches!(
+        (event.tier, role),
+        (None, _) | (Some(Tier::Dram | Tier::Pmm), Role::Dram) | (Some(Tier::Hbm), Role::Hbm)
+    );
+    require(tier, "tier", "the only other tier that a recipe can count is `pmm`, in a `dram` recipe")?;
+    require(
+        event.channel.is_none() || scope == Scope::Channel,
+        "channel",
+        "only a unit that sees a `channel` has one",
+    )?;
+    require(event.channel < Some(MOST_CHANNELS), "channel", format!("`channel` must be below {MOST_CHANNELS}"))
+}
+
+fn roles_of(quantity: Quantity) -> &'static [Role] {
+    use Quantity::*;
+    match quantity {
+        ReadBytes | WriteBytes | TotalBytes | Clock | RpqOccupancy | RpqInserts | WpqOccupancy | WpqInserts
+        | RpqBusy | WpqBusy | Activates | Precharges | UnderfillBytes | RankReads(_) | RankWrites(_) | NearHits
+        | NearMisses | DirectoryUpdates | CoreRequests | GraphicsRequests | IoRequests => &[Role::Dram, Role::Hbm],
+        DramJoules | PackageJoules => &[Role::Power],
+        Cycles | RefCycles | OffcoreOccupancy | OffcoreBusy | OffcoreRequests | L1dOccupancy | L1dBusy
+        | StallCycles | LocalLoads | RemoteLoads | RfoOccupancy | TlbWalkCycles | FillBytes => &[Role::Core],
+        _ => &[],
+    }
+}
