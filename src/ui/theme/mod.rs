@@ -1,8 +1,18 @@
 //! Colours by role, from a file in `themes/`, reduced to what the terminal can show.
 
+mod ascii;
+mod color;
+mod file;
+mod terminal;
+#[cfg(test)]
+mod tests;
+
 use anyhow::Result;
 use ratatui::buffer::Buffer;
-use ratatui::style::Style;
+use ratatui::style::{Color, Modifier, Style};
+
+use crate::{paths, text};
+use file::{Palette, Slot};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -33,19 +43,67 @@ pub enum ColorDepth {
     Truecolor,
 }
 
-pub struct Theme {}
+/// With 16 colours it holds only named ones, which the backend must send as the codes 30-37 and 90-97.
+pub struct Theme {
+    colors: [Color; Slot::COUNT],
+    ascii: bool,
+}
 
 impl Theme {
     /// A built-in theme, one of the user's, or a path. What is not forced follows the environment:
     /// `NO_COLOR`, `TERM`, `COLORTERM` and the locale.
-    pub fn load(_name: Option<&str>, _depth: Option<ColorDepth>, _force_ascii: bool) -> Result<Self> {
-        Ok(Self {})
+    pub fn load(name: Option<&str>, depth: Option<ColorDepth>, force_ascii: bool) -> Result<Self> {
+        let variable = |name: &str| std::env::var(name).unwrap_or_default();
+        let folder = paths::config_dir().map(|config| config.join("themes"));
+        let palette = Palette::find(name.unwrap_or(file::DEFAULT), folder.as_deref())?;
+        let colors = palette.reduced(depth.unwrap_or_else(|| terminal::depth(variable)));
+        Ok(Self { colors, ascii: force_ascii || !terminal::draws_unicode(variable) })
     }
 
-    pub fn style(&self, _role: Role) -> Style {
-        Style::new()
+    /// The default theme, whatever the environment.
+    #[cfg(test)]
+    pub fn fixed(depth: ColorDepth, ascii: bool) -> Self {
+        Self { colors: Palette::find(file::DEFAULT, None).unwrap().reduced(depth), ascii }
+    }
+
+    /// A role without a colour stands out by weight instead.
+    pub fn style(&self, role: Role) -> Style {
+        let color = self.colors[Slot::from(role) as usize];
+        let plain = color == Color::Reset;
+        let weight = match role {
+            Role::Selected if plain => return Style::new().fg(self.colors[Slot::Text as usize]).reversed(),
+            Role::Selected => return Style::new().bg(color),
+            Role::Title => Modifier::BOLD,
+            Role::Accent | Role::Warning | Role::Critical if plain => Modifier::BOLD,
+            Role::Dim | Role::Border if plain => Modifier::DIM,
+            _ => Modifier::empty(),
+        };
+        Style::new().fg(color).add_modifier(weight)
+    }
+
+    pub fn is_ascii(&self) -> bool {
+        self.ascii
     }
 
     /// The last step of every draw: no control character stays in any cell, and under ASCII nothing else does.
-    pub fn finish(&self, _buffer: &mut Buffer) {}
+    pub fn finish(&self, buffer: &mut Buffer) {
+        let (background, foreground) = (self.colors[Slot::Background as usize], self.colors[Slot::Text as usize]);
+        for cell in &mut buffer.content {
+            if cell.bg == Color::Reset {
+                cell.bg = background;
+            }
+            if cell.fg == Color::Reset {
+                cell.fg = foreground;
+            }
+            let symbol = cell.symbol();
+            if matches!(symbol.as_bytes(), [b' '..=b'~']) {
+                continue;
+            }
+            if self.ascii {
+                cell.set_char(symbol.chars().next().map_or(' ', ascii::stand_in));
+            } else if text::printable(symbol) != symbol {
+                cell.set_char('?');
+            }
+        }
+    }
 }
