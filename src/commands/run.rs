@@ -1,13 +1,174 @@
-//! `memtop run`.
+//! `memtop run`: counts the machine's memory traffic from a command's start to its end.
 
+mod child;
+mod output;
+
+use std::ffi::OsString;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 
+use self::child::Launch;
+use self::output::Output;
+use super::counters::CounterArgs;
+use super::{Misuse, say};
+use crate::collect::Sampler;
+use crate::export::Feed;
+use crate::paths::sudo_caller;
+use crate::record::{self, Recorder};
+use crate::report::{CommandReport, Summary};
+use crate::sample::{Marker, Mode};
+
+const USUAL_INTERVAL: Duration = Duration::from_millis(100);
+/// How long the machine is watched before the command starts.
+const BACKGROUND: Duration = Duration::from_millis(200);
+/// How often samples are added up: well within what the ring holds at the shortest interval.
+const SUMMING_PERIOD: Duration = Duration::from_millis(500);
+
 #[derive(Debug, clap::Args)]
 #[group(skip)]
-pub struct Args {}
+#[command(mut_arg("interval", |arg| arg.help("Time between samples, from 10ms to 1h [default: 100ms]")))]
+#[command(mut_arg("basic", |arg| arg.help("Count only bandwidth and power, as is usual for this command")))]
+#[command(mut_arg("all", |arg| arg.help("Add verdicts, underfill reads and directory updates")))]
+pub struct Args {
+    /// How to write the report
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: Format,
+    /// Write the report here and not to standard error; - is standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Also record the samples, for replay and report
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    /// Overwrite the report or the recording if it exists
+    #[arg(long)]
+    force: bool,
+    /// Under sudo, run the command as root and not as the user who called sudo
+    #[arg(long)]
+    as_root: bool,
+    /// The command and its arguments
+    #[arg(value_name = "COMMAND", required = true, trailing_var_arg = true)]
+    command: Vec<OsString>,
+    #[command(flatten)]
+    counters: CounterArgs,
+}
 
-pub fn run(_args: Args) -> Result<ExitCode> {
-    bail!("not built")
+#[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+pub fn run(mut args: Args) -> Result<ExitCode> {
+    args.counters.interval.get_or_insert(USUAL_INTERVAL);
+    let mut output = Output::open(args.output.as_deref(), args.force)?;
+    if args.record.as_deref().is_some_and(|path| path == Path::new("-") || output.is_at(path)) {
+        bail!(Misuse("give --record a file of its own, apart from the report and the command's output".into()));
+    }
+    let (sampler, recorder) = child::without_signals(|| {
+        let sampler = args.counters.start(Mode::Basic, args.record.is_some())?;
+        let options = record::Options { force: args.force, ..Default::default() };
+        let recorder =
+            args.record.as_deref().map(|path| Recorder::start(sampler.ring(), path, &options)).transpose()?;
+        Ok((sampler, recorder))
+    })?;
+    let measured = measure(&args, &sampler)?;
+    let recorded = recorder.map_or(Ok(()), Recorder::finish);
+    let report = match measured {
+        Ok(report) => report,
+        Err(error) => return Ok(not_started(&args, &error)),
+    };
+    let delivered = deliver(&report, args.format, &mut output);
+    let failures: Vec<_> = [recorded, delivered].into_iter().filter_map(Result::err).collect();
+    failures.iter().for_each(|failure| say(format_args!("{failure:#}")));
+    Ok(ExitCode::from(report.exit_code().max(u8::from(!failures.is_empty()))))
+}
+
+/// Runs the command between two samples. The inner error is why it could not start.
+fn measure(args: &Args, sampler: &Sampler) -> Result<io::Result<CommandReport>> {
+    let command: Vec<String> = args.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+    std::thread::sleep(BACKGROUND);
+    let launch = Launch::prepare(&args.command[0], &args.command[1..], sudo_caller().filter(|_| !args.as_root))?;
+    let mut sums = Sums::new(args.counters.interval());
+    sums.first = sample_with_marker(sampler, format!("{} starts", command[0])) + 1;
+    let started = Instant::now();
+    let mut running = match launch.spawn() {
+        Ok(running) => running,
+        Err(error) => return Ok(Err(error)),
+    };
+    let status = loop {
+        match running.wait(SUMMING_PERIOD)? {
+            Some(status) => break status,
+            None => sums.add_through(sampler, u64::MAX),
+        }
+    };
+    let elapsed = started.elapsed();
+    sums.add_through(sampler, sample_with_marker(sampler, format!("{} ends", command[0])));
+    Ok(Ok(CommandReport { command, status, elapsed, during: sums.during, background: sums.background }))
+}
+
+/// Takes a sample now, and returns its number.
+fn sample_with_marker(sampler: &Sampler, text: String) -> u64 {
+    sampler.mark(Marker { time: jiff::Timestamp::now(), text });
+    sampler.sample_now();
+    sampler.ring().numbers().end.saturating_sub(1)
+}
+
+struct Sums {
+    feed: Feed,
+    /// The number of the sample that ends the command's first interval.
+    first: u64,
+    background: Summary,
+    during: Summary,
+}
+
+impl Sums {
+    fn new(interval: Duration) -> Self {
+        // The last interval is cut short by the command's end, and may be too brief for a sound rate.
+        let during = Summary::with_shortest_interval(interval.min(USUAL_INTERVAL) / 4);
+        Self { feed: Feed::default(), first: 0, background: Summary::default(), during }
+    }
+
+    fn add_through(&mut self, sampler: &Sampler, last: u64) {
+        while let Some((number, sample)) = sampler.ring().get(self.feed.next()).filter(|(number, _)| *number <= last) {
+            if let Some(frame) = self.feed.push(number, sample) {
+                if number < self.first { &mut self.background } else { &mut self.during }.push(&frame);
+            }
+        }
+    }
+}
+
+/// Says why, and gives the status that a shell would.
+fn not_started(args: &Args, error: &io::Error) -> ExitCode {
+    // A recording of nothing would only be in the way of the next try.
+    if let Some(path) = args.record.as_deref().filter(|path| path.symlink_metadata().is_ok_and(|found| found.is_file()))
+    {
+        let _ = std::fs::remove_file(path);
+    }
+    let missing = error.kind() == ErrorKind::NotFound;
+    let remedy = match (missing, sudo_caller()) {
+        (true, Some(_)) => "sudo has its own PATH, so give the full path",
+        (true, None) => "check the name and PATH",
+        (false, _) => "check that it is an executable file",
+    };
+    say(format_args!("cannot run {}: {error}; {remedy}", args.command[0].display()));
+    ExitCode::from(if missing { 127 } else { 126 })
+}
+
+fn deliver(report: &CommandReport, format: Format, output: &mut Output) -> Result<()> {
+    let bytes = match format {
+        Format::Text => report.text().into_bytes(),
+        Format::Json => report.json(),
+    };
+    match output.write(&bytes) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            let _ = Output::Stderr.write(&bytes);
+            bail!("cannot write the report to its file, so it is above: {error}")
+        }
+        _ => Ok(()),
+    }
 }

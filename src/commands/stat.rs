@@ -1,6 +1,6 @@
 //! `memtop stat`: prints each frame as it comes.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -8,12 +8,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use clap::ValueEnum;
 use tokio::sync::{Mutex, oneshot};
 
 use super::counters::CounterArgs;
 use super::runtime::{Shutdown, block_on};
-use super::say;
-use crate::export::{Feed, json};
+use super::{Misuse, say};
+use crate::export::{Feed, Formatter, Notices, Per};
+use crate::filter::Filter;
+use crate::model::Frame;
 use crate::record;
 use crate::sample::{Layout, Mode, Sample};
 use crate::units::BytesPerSec;
@@ -22,6 +25,8 @@ use crate::units::BytesPerSec;
 const WRITE_GRACE: Duration = Duration::from_millis(500);
 /// How often a source that is still being written is looked at.
 const FOLLOW_PERIOD: Duration = Duration::from_millis(50);
+/// Rows between headers, where there is no screen to go by.
+const USUAL_PAGE: usize = 40;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -32,6 +37,12 @@ pub struct Args {
     /// How to print them
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Format,
+    /// What a row of text or CSV stands for [default: socket, or the kind that has the filter's fields]
+    #[arg(long, value_enum, value_name = "KIND", ignore_case = true)]
+    per: Option<Per>,
+    /// Keep only what matches, such as 'socket=1', 'pmm' or 'read>5GB/s'
+    #[arg(long, value_name = "EXPR")]
+    filter: Option<Filter>,
     /// Read a recording, a folder of them, or a perf or pcm-memory log; - is standard input
     #[arg(long, value_name = "FILE", conflicts_with_all = ["interval", "basic", "all", "probe", "isolated"])]
     from: Option<PathBuf>,
@@ -44,15 +55,38 @@ pub struct Args {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
-    /// One object a line, with every figure
+    /// Aligned rows with the main figures
     #[default]
+    Text,
+    /// One object a line, with every figure
     Json,
+    /// Rows with the same columns on every machine
+    Csv,
+}
+
+impl Args {
+    /// The kind of row to print, or `None` for JSON.
+    fn rows(&self, filter: &Filter) -> Result<Option<Per>, Misuse> {
+        let misuse = |message: &str| Err(Misuse(message.to_owned()));
+        let suited = Per::value_variants().iter().copied().find(|per| per.suits(filter));
+        match (self.format, self.per.or(suited)) {
+            (Format::Json, _) if self.per.is_some() => misuse("JSON holds every kind of row: leave --per out"),
+            (Format::Json, _) => Ok(None),
+            (_, None) => misuse("no kind of row has all of the filter's fields: drop a term, or use --format json"),
+            (_, Some(per)) if !per.suits(filter) => misuse("the filter does not fit that kind of row: leave --per out"),
+            (_, Some(per)) if per.needs_processes() && (self.no_processes || self.counters.basic) => {
+                misuse("these rows are of processes: leave --basic and --no-processes out")
+            }
+            (_, Some(Per::Cpu)) if self.counters.basic => misuse("these rows are of CPUs: leave --basic out"),
+            (_, per) => Ok(per),
+        }
+    }
 }
 
 /// Prints on a thread of its own, so that a signal ends memtop even while a read or a write is blocked.
 pub fn run(args: Args) -> Result<ExitCode> {
     let writing = Arc::new(Mutex::new(()));
-    let printer = Printer::new(&args, writing.clone());
+    let printer = Printer::new(&args, writing.clone())?;
     block_on(async {
         let mut shutdown = Shutdown::listen()?;
         let (finished, outcome) = oneshot::channel();
@@ -128,6 +162,10 @@ impl GivenPeak {
 
 struct Printer {
     feed: Feed,
+    formatter: Formatter,
+    /// `None` for JSON.
+    per: Option<Per>,
+    notices: Notices,
     processes: bool,
     left: Option<u64>,
     buffer: Vec<u8>,
@@ -136,20 +174,49 @@ struct Printer {
 }
 
 impl Printer {
-    fn new(args: &Args, writing: Arc<Mutex<()>>) -> Self {
-        let processes = args.format == Format::Json && !args.no_processes;
-        Self { feed: Feed::default(), processes, left: args.count, buffer: Vec::new(), writing }
+    fn new(args: &Args, writing: Arc<Mutex<()>>) -> Result<Self> {
+        let filter = args.filter.clone().unwrap_or_default();
+        let per = args.rows(&filter)?;
+        Ok(Self {
+            feed: Feed::default(),
+            formatter: match per {
+                None => Formatter::Json(filter),
+                Some(per) if args.format == Format::Csv => Formatter::csv(per, filter),
+                Some(per) => Formatter::text(per, filter, page()),
+            },
+            per,
+            notices: Notices::default(),
+            processes: per.map_or(!args.no_processes, Per::needs_processes),
+            left: args.count,
+            buffer: Vec::new(),
+            writing,
+        })
     }
 
-    /// Prints the frame that this sample ends, in one write. Breaks when there is no more to print.
+    /// Prints the frame that this sample ends. Breaks when there is no more to print.
     fn print(&mut self, number: u64, mut sample: Sample) -> ControlFlow<Result<()>> {
         sample.processes.take_if(|_| !self.processes);
         let Some(frame) = self.feed.push(number, sample) else { return ControlFlow::Continue(()) };
-        self.buffer.clear();
-        json::write_line(&mut self.buffer, &frame);
-        let _writing = self.writing.blocking_lock();
-        let written = std::io::stdout().write_all(&self.buffer).context("cannot write to standard output");
+        let written = self.write(frame).context("cannot write to standard output");
         self.left = self.left.map(|left| left - 1);
         if written.is_err() || self.left == Some(0) { ControlFlow::Break(written) } else { ControlFlow::Continue(()) }
     }
+
+    /// One write for the whole frame.
+    fn write(&mut self, frame: Frame) -> io::Result<()> {
+        // JSON holds its own gaps and warnings.
+        if let Some(per) = self.per {
+            self.notices.new_in(&frame, per.main_figures()).into_iter().for_each(say);
+        }
+        self.buffer.clear();
+        self.formatter.write(&mut self.buffer, frame)?;
+        let _writing = self.writing.blocking_lock();
+        io::stdout().write_all(&self.buffer)
+    }
+}
+
+/// How many rows fit on the screen under a header.
+fn page() -> usize {
+    let height = rustix::termios::tcgetwinsize(io::stdout()).map_or(0, |size| usize::from(size.ws_row));
+    if height > 3 { height - 3 } else { USUAL_PAGE }
 }

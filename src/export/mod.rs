@@ -1,7 +1,15 @@
 //! Frames for scripts and other programs.
 
 mod feed;
+mod format;
 pub mod json;
+mod notices;
 mod object;
+pub mod prometheus;
+mod table;
 
 pub use feed::Feed;
+pub use format::Formatter;
+pub use notices::Notices;
+pub use object::Object;
+pub use table::Per;

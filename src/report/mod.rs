@@ -1,7 +1,9 @@
 //! Summaries of many frames, for `run` and `report`.
 
+mod command;
 mod summary;
 mod tally;
 
+pub use command::CommandReport;
 pub use summary::{ChannelSummary, Flow, MemorySummary, SocketSummary, Summary, near_peak_share};
 pub use tally::{Spread, Total};

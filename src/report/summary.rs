@@ -214,6 +214,10 @@ impl MemorySummary {
         summary
     }
 
+    pub fn channel(&self, id: ChannelId) -> Option<&ChannelSummary> {
+        self.channels.iter().find(|channel| channel.id == id)
+    }
+
     fn add(&mut self, memory: &Memory, step: Step) {
         self.source = memory.source.or(self.source);
         self.peak = memory.peak.or(self.peak);

@@ -1,0 +1,137 @@
+//! Starts the measured command as if memtop were not there, and stands in for it until it ends.
+
+use std::ffi::{CString, OsString};
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, ExitStatus};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use nix::sys::signal::{self, SigHandler, SigSet, SigmaskHow, Signal};
+use nix::sys::signalfd::{SfdFlags, SignalFd, siginfo};
+use nix::unistd::{self, Gid, Pid, User};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{Resource, setrlimit};
+
+use crate::collect::inherited_descriptor_limit;
+use crate::commands::runtime::is_ignored;
+
+/// What memtop waits for while the command runs: its end, and the signals to pass on.
+const WATCHED: [Signal; 8] = [
+    Signal::SIGCHLD,
+    Signal::SIGHUP,
+    Signal::SIGINT,
+    Signal::SIGQUIT,
+    Signal::SIGTERM,
+    Signal::SIGALRM,
+    Signal::SIGUSR1,
+    Signal::SIGUSR2,
+];
+
+static PIPE_WAS_IGNORED: AtomicBool = AtomicBool::new(false);
+
+/// Rust ignores SIGPIPE before `main`, so only a constructor sees what was inherited.
+#[used]
+// SAFETY: the section holds pointers to C functions, and this one needs nothing of Rust's runtime.
+#[unsafe(link_section = ".init_array")]
+static NOTE_PIPE: extern "C" fn() = {
+    extern "C" fn note() {
+        PIPE_WAS_IGNORED.store(is_ignored(libc::SIGPIPE), Ordering::Relaxed);
+    }
+    note
+};
+
+/// Runs `start`, so that the threads it starts leave the watched signals to this one.
+pub fn without_signals<T>(start: impl FnOnce() -> Result<T>) -> Result<T> {
+    let inherited = SigSet::from_iter(WATCHED).thread_swap_mask(SigmaskHow::SIG_BLOCK)?;
+    let started = start();
+    inherited.thread_set_mask()?;
+    started
+}
+
+/// A command that is ready to start. From here on, no watched signal ends memtop.
+pub struct Launch {
+    command: Command,
+    signals: SignalFd,
+}
+
+impl Launch {
+    /// `user` is who it runs as, if not memtop's own.
+    pub fn prepare(program: &OsString, arguments: &[OsString], user: Option<User>) -> Result<Self> {
+        let mut command = Command::new(program);
+        command.args(arguments);
+        let identity =
+            user.map(|user| take_environment(&mut command, &user).map(|groups| (user, groups))).transpose()?;
+        let limit = inherited_descriptor_limit();
+        let ignored =
+            [(Signal::SIGPIPE, PIPE_WAS_IGNORED.load(Ordering::Relaxed)), (Signal::SIGCHLD, is_ignored(libc::SIGCHLD))];
+        // While SIGCHLD is ignored, the kernel throws the command's status away.
+        set_ignored(Signal::SIGCHLD, false)?;
+        let watched = SigSet::from_iter(WATCHED);
+        let signals = SignalFd::with_flags(&watched, SfdFlags::SFD_CLOEXEC | SfdFlags::SFD_NONBLOCK)
+            .context("cannot watch for signals; if descriptors are short, raise `ulimit -n`")?;
+        let mask = watched.thread_swap_mask(SigmaskHow::SIG_BLOCK)?;
+        let restore = move || {
+            if let Some((user, groups)) = &identity {
+                unistd::setgroups(groups)?;
+                unistd::setgid(user.gid)?;
+                unistd::setuid(user.uid)?;
+            }
+            setrlimit(Resource::Nofile, limit)?;
+            ignored.into_iter().try_for_each(|(signal, ignored)| set_ignored(signal, ignored))?;
+            Ok(mask.thread_set_mask()?)
+        };
+        // SAFETY: between fork and exec, `restore` makes only system calls: it allocates nothing and takes no lock.
+        unsafe { command.pre_exec(restore) };
+        Ok(Self { command, signals })
+    }
+
+    pub fn spawn(mut self) -> io::Result<Running> {
+        Ok(Running { child: self.command.spawn()?, signals: self.signals })
+    }
+}
+
+/// Gives the command the user's environment, and returns the user's groups.
+fn take_environment(command: &mut Command, user: &User) -> Result<Vec<Gid>> {
+    command.env("HOME", &user.dir).env("SHELL", &user.shell).env("USER", &user.name).env("LOGNAME", &user.name);
+    for name in ["SUDO_USER", "SUDO_UID", "SUDO_GID", "SUDO_HOME", "SUDO_COMMAND", "MAIL"] {
+        command.env_remove(name);
+    }
+    unistd::getgrouplist(&CString::new(user.name.as_str())?, user.gid)
+        .with_context(|| format!("cannot find the groups of {}; --as-root runs the command as root", user.name))
+}
+
+fn set_ignored(signal: Signal, ignored: bool) -> nix::Result<()> {
+    // SAFETY: neither disposition runs any code of ours.
+    unsafe { signal::signal(signal, if ignored { SigHandler::SigIgn } else { SigHandler::SigDfl }) }.map(drop)
+}
+
+pub struct Running {
+    child: Child,
+    signals: SignalFd,
+}
+
+impl Running {
+    /// Waits for the command's end, but no longer than `patience` or the next signal.
+    pub fn wait(&mut self, patience: Duration) -> Result<Option<ExitStatus>> {
+        match poll(&mut [PollFd::new(&self.signals, PollFlags::IN)], Some(&Timespec::try_from(patience)?)) {
+            Ok(_) | Err(rustix::io::Errno::INTR) => {}
+            Err(error) => return Err(error.into()),
+        }
+        while let Some(received) = self.signals.read_signal()? {
+            if let Some(signal) = self.to_pass_on(&received) {
+                // It is refused only if the command has become another user, and is then not ours to signal.
+                let _ = signal::kill(Pid::from_raw(self.child.id() as i32), signal);
+            }
+        }
+        Ok(self.child.try_wait()?)
+    }
+
+    /// The command already has what the terminal's keys send to the whole group, and what it sent itself.
+    fn to_pass_on(&self, received: &siginfo) -> Option<Signal> {
+        let signal = Signal::try_from(received.ssi_signo as i32).ok()?;
+        let typed = received.ssi_code == libc::SI_KERNEL && matches!(signal, Signal::SIGINT | Signal::SIGQUIT);
+        (signal != Signal::SIGCHLD && !typed && received.ssi_pid != self.child.id()).then_some(signal)
+    }
+}

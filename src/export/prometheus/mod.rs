@@ -1,0 +1,108 @@
+//! The Prometheus endpoint: the latest frame as metrics, and the small server that hands them out.
+
+mod families;
+mod http;
+mod readings;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use prometheus_client::collector::Collector;
+use prometheus_client::encoding::{DescriptorEncoder, NoLabelSet, prometheus_text};
+use prometheus_client::metrics::MetricType;
+use prometheus_client::registry::Registry;
+
+use self::families::Family;
+pub use self::http::serve;
+use self::readings::Labels;
+use crate::model::Frame;
+
+/// A frame is withheld once it is older than two intervals and this.
+const STALE_MARGIN: Duration = Duration::from_secs(5);
+
+/// What a scrape reads. Clones share it.
+#[derive(Clone, Debug)]
+pub struct Metrics(Arc<Mutex<State>>);
+
+#[derive(Debug)]
+struct State {
+    interval: Duration,
+    /// When the latest frame came, or else when serving began.
+    updated: Instant,
+    /// What is known in the latest frame.
+    latest: BTreeMap<Family, Vec<(Labels, f64)>>,
+    /// Every counter so far, which goes on from there after an interval in which it was unknown.
+    totals: BTreeMap<(Family, Labels), f64>,
+}
+
+impl Metrics {
+    pub fn new(interval: Duration) -> Self {
+        let state = State { interval, updated: Instant::now(), latest: BTreeMap::new(), totals: BTreeMap::new() };
+        Self(Arc::new(Mutex::new(state)))
+    }
+
+    pub fn update(&self, frame: &Frame) {
+        let state = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        state.updated = Instant::now();
+        state.latest.clear();
+        let mut estimates = BTreeSet::new();
+        for mut reading in readings::of(frame) {
+            if reading.family.is_counter() {
+                let total = state.totals.entry((reading.family, reading.labels.clone())).or_default();
+                // A fall would be taken for a restart.
+                *total += reading.value.max(0.0);
+                reading.value = *total;
+            }
+            if reading.estimated {
+                let mut labels = vec![("metric", reading.family.name().to_owned())];
+                labels.extend(reading.labels.iter().filter(|(name, _)| matches!(*name, "socket" | "tier")).cloned());
+                estimates.insert(labels);
+            }
+            state.latest.entry(reading.family).or_default().push((reading.labels, reading.value));
+        }
+        state.latest.insert(Family::Estimated, estimates.into_iter().map(|labels| (labels, 1.0)).collect());
+    }
+
+    /// In Prometheus's text format.
+    fn page(&self) -> Result<String, fmt::Error> {
+        let (mut registry, mut page) = (Registry::default(), String::new());
+        registry.register_collector(Box::new(self.clone()));
+        prometheus_text::encode(&mut page, &registry).map(|()| page)
+    }
+}
+
+impl Collector for Metrics {
+    fn encode(&self, mut encoder: DescriptorEncoder) -> fmt::Result {
+        let state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let age = state.updated.elapsed();
+        let version = vec![("version", env!("CARGO_PKG_VERSION").to_owned())];
+        encode(&mut encoder, Family::BuildInfo, &[(version, 1.0)])?;
+        encode(&mut encoder, Family::SampleInterval, &[(Labels::new(), state.interval.as_secs_f64())])?;
+        encode(&mut encoder, Family::SampleAge, &[(Labels::new(), age.as_secs_f64())])?;
+        if age > 2 * state.interval + STALE_MARGIN {
+            return Ok(());
+        }
+        let mut present = state.latest.iter().filter(|(_, series)| !series.is_empty());
+        present.try_for_each(|(family, series)| encode(&mut encoder, *family, series))
+    }
+}
+
+fn encode(encoder: &mut DescriptorEncoder, family: Family, series: &[(Labels, f64)]) -> fmt::Result {
+    // The encoder adds a counter's suffix itself.
+    let name = family.name().trim_end_matches("_total");
+    let kind = if family.is_counter() { MetricType::Counter } else { MetricType::Gauge };
+    let mut metric = encoder.encode_descriptor(name, family.help(), None, kind)?;
+    for (labels, value) in series {
+        let mut labelled = metric.encode_family(labels)?;
+        if family.is_counter() {
+            labelled.encode_counter::<NoLabelSet, _, f64>(value, None)?;
+        } else {
+            labelled.encode_gauge(value)?;
+        }
+    }
+    Ok(())
+}
