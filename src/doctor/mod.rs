@@ -1,1 +1,179 @@
-//! What can be measured here, why not the rest, and how to get it.
+//! What can be measured, why not the rest, and how to get it. A pure function of a frame, live or recorded.
+
+mod figures;
+mod json;
+mod population;
+mod presence;
+mod text;
+
+pub use json::json;
+pub use text::text;
+
+use crate::machine::Tier;
+use crate::model::Frame;
+use crate::sample::{Metric, Problem, Source};
+use crate::units::SocketId;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Finding {
+    pub subject: Subject,
+    pub title: &'static str,
+    pub status: Status,
+    /// The counters behind a figure.
+    pub events: Vec<Event>,
+    /// Why a figure is unknown, everywhere or in part; or what a warning is about.
+    pub problems: Vec<Remark>,
+    /// Why a figure that is shown may be wrong.
+    pub caveats: Vec<Remark>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Subject {
+    Figure(Metric),
+    /// Something about the machine could not be read.
+    Discovery,
+    EmptyChannels,
+    UnevenChannels,
+    UnevenSockets,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Measured,
+    /// Multiplexed or inferred.
+    Estimated,
+    Unavailable,
+    /// For every subject but a figure.
+    Warning,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    /// The vendor's name for it.
+    pub name: String,
+    pub encoding: String,
+    /// The PMUs, or files, that count it.
+    pub units: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Remark {
+    /// Empty if it holds for the whole machine.
+    pub sockets: Vec<SocketId>,
+    pub problem: Problem,
+}
+
+/// The warnings about the machine, then one finding for each [`Metric`].
+pub fn findings(frame: &Frame) -> Vec<Finding> {
+    let lacks = frame.layout.machine.lacks.iter().map(|lack| (None, problem_of_lack(lack)));
+    let discovery = Finding::warning(Subject::Discovery, "Not known about this machine", remarks(frame, lacks));
+    let figures = Metric::ALL.iter().map(|&metric| figures::finding(frame, metric));
+    population::findings(frame).into_iter().chain(discovery).chain(figures).collect()
+}
+
+/// Why `--check` fails, each as a sentence. An estimate from core counters is no reading of the bandwidth.
+pub fn failures(frame: &Frame) -> Vec<String> {
+    let unread = frame.sockets.iter().filter_map(|socket| {
+        let dram = socket.memory(Tier::Dram);
+        let problem = match dram.filter(|dram| dram.rate.seen().is_some()) {
+            Some(dram) if dram.source == Some(Source::Cores) => Problem::new("it is only estimated from core counters"),
+            Some(dram) if dram.suspect => Problem::new("the counters give more than the wires can carry"),
+            Some(_) => return None,
+            None => figures::why_unknown(frame, Metric::Dram, socket.id),
+        };
+        Some((socket.id, problem))
+    });
+    let unread = remarks(frame, unread).into_iter().map(|remark| format!("bandwidth cannot be read: {remark}"));
+    let uneven = population::uneven_sockets(frame).into_iter();
+    unread.chain(uneven.map(|remark| format!("the sockets are populated unevenly: {remark}"))).collect()
+}
+
+/// A lack is a sentence, then another with its remedy.
+fn problem_of_lack(lack: &str) -> Problem {
+    let lack = lack.trim_end_matches('.');
+    lack.split_once(". ").map_or_else(|| Problem::new(lack), |(reason, remedy)| Problem::new(reason).remedy(remedy))
+}
+
+/// Says each problem once, with the sockets that have it.
+fn remarks(frame: &Frame, problems: impl Iterator<Item = (Option<SocketId>, Problem)>) -> Vec<Remark> {
+    let remark = |(problem, sockets): (Problem, Vec<Option<SocketId>>)| {
+        let everywhere = sockets.contains(&None) || frame.sockets.iter().all(|socket| sockets.contains(&socket.id));
+        let sockets = if everywhere { Vec::new() } else { crate::machine::distinct(sockets.into_iter().flatten()) };
+        Remark { sockets, problem }
+    };
+    grouped(problems.map(|(socket, problem)| (problem, socket))).into_iter().map(remark).collect()
+}
+
+/// The values of each key, with the keys in the order in which they first come.
+fn grouped<K: PartialEq, V>(pairs: impl Iterator<Item = (K, V)>) -> Vec<(K, Vec<V>)> {
+    let mut groups: Vec<(K, Vec<V>)> = Vec::new();
+    for (key, value) in pairs {
+        match groups.iter_mut().find(|(known, _)| *known == key) {
+            Some((_, values)) => values.push(value),
+            None => groups.push((key, vec![value])),
+        }
+    }
+    groups
+}
+
+/// `0, 1, 3`.
+fn listed<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+impl Finding {
+    fn warning(subject: Subject, title: &'static str, problems: Vec<Remark>) -> Option<Self> {
+        let (status, events, caveats) = (Status::Warning, Vec::new(), Vec::new());
+        (!problems.is_empty()).then_some(Self { subject, title, status, events, problems, caveats })
+    }
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Status::Measured => "measured",
+            Status::Estimated => "estimated",
+            Status::Unavailable => "unavailable",
+            Status::Warning => "warning",
+        }
+    }
+}
+
+impl Remark {
+    /// The reason, after the sockets that it holds for.
+    pub fn reason(&self) -> String {
+        match self.sockets.len() {
+            0 => self.problem.reason.clone(),
+            1 => format!("socket {}: {}", self.sockets[0], self.problem.reason),
+            _ => format!("sockets {}: {}", listed(&self.sockets), self.problem.reason),
+        }
+    }
+}
+
+impl std::fmt::Display for Remark {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        Problem { reason: self.reason(), remedy: self.problem.remedy.clone() }.fmt(f)
+    }
+}
+
+impl Event {
+    /// As perf takes it, such as `uncore_imc_*/event=0x04,umask=0x03/`, or else the file that it is read from.
+    pub fn selector(&self) -> String {
+        let stem = |unit: &String| match self.units.len() {
+            1 => unit.clone(),
+            _ if unit.ends_with(|c: char| c.is_ascii_digit()) => {
+                format!("{}*", unit.trim_end_matches(|c: char| c.is_ascii_digit()))
+            }
+            _ => unit.clone(),
+        };
+        let stems = crate::machine::distinct(self.units.iter().map(stem));
+        let selector = |unit| if self.encoding.is_empty() { unit } else { format!("{unit}/{}/", self.encoding) };
+        match &stems[..] {
+            [first, _, _, ..] => format!("{} and {} more", selector(first.clone()), stems.len() - 1),
+            _ => listed(stems.into_iter().map(selector)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

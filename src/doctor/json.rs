@@ -1,0 +1,73 @@
+//! The findings as one JSON object. Its names are a promise: add to them, and never change them.
+
+use serde_json::{Value, json};
+
+use super::{Event, Finding, Remark, Subject, failures, findings};
+use crate::machine::Tier;
+use crate::model::{Frame, Socket};
+
+pub fn json(frame: &Frame) -> Value {
+    let (findings, failures) = (findings(frame), failures(frame));
+    let (figures, warnings): (Vec<_>, Vec<_>) =
+        findings.iter().partition(|it| matches!(it.subject, Subject::Figure(_)));
+    let machine = &frame.layout.machine;
+    json!({
+        "schema": 1,
+        "host": machine.host,
+        "kernel": machine.kernel,
+        "processor": machine.processor.name,
+        "platforms": frame.layout.platforms,
+        "sockets": frame.sockets.iter().map(socket).collect::<Vec<_>>(),
+        "figures": figures.into_iter().map(figure).collect::<Vec<_>>(),
+        "warnings": warnings.into_iter().flat_map(warning).collect::<Vec<_>>(),
+        "check": { "passed": failures.is_empty(), "failures": failures },
+    })
+}
+
+fn name(subject: Subject) -> &'static str {
+    match subject {
+        Subject::Figure(metric) => metric.name(),
+        Subject::Discovery => "discovery",
+        Subject::EmptyChannels => "empty_channels",
+        Subject::UnevenChannels => "uneven_channels",
+        Subject::UnevenSockets => "uneven_sockets",
+    }
+}
+
+fn socket(socket: &Socket) -> Value {
+    let dram = socket.memory(Tier::Dram);
+    let peak = dram.and_then(|dram| dram.peak);
+    let silent = dram.iter().flat_map(|dram| &dram.channels).filter(|channel| channel.silent);
+    json!({
+        "id": socket.id,
+        "source": dram.and_then(|dram| dram.source).map(|source| source.name()),
+        "fitted_channels": dram.and_then(|dram| dram.fitted),
+        "silent_channels": silent.map(|channel| channel.id).collect::<Vec<_>>(),
+        "peak_bytes_per_s": peak.map(|peak| peak.rate),
+        "peak_source": peak.map(|peak| peak.source.name()),
+    })
+}
+
+fn figure(finding: &Finding) -> Value {
+    let event = |event: &Event| json!({ "name": event.name, "encoding": event.encoding, "units": event.units });
+    json!({
+        "figure": name(finding.subject),
+        "title": finding.title,
+        "status": finding.status.name(),
+        "events": finding.events.iter().map(event).collect::<Vec<_>>(),
+        "gaps": finding.problems.iter().map(remark).collect::<Vec<_>>(),
+        "caveats": finding.caveats.iter().map(remark).collect::<Vec<_>>(),
+    })
+}
+
+fn warning(finding: &Finding) -> impl Iterator<Item = Value> {
+    finding.problems.iter().map(remark).map(|mut warning| {
+        warning["kind"] = name(finding.subject).into();
+        warning
+    })
+}
+
+fn remark(remark: &Remark) -> Value {
+    let sockets = Some(&remark.sockets).filter(|sockets| !sockets.is_empty());
+    json!({ "sockets": sockets, "reason": remark.problem.reason, "remedy": remark.problem.remedy })
+}

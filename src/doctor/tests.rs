@@ -1,0 +1,123 @@
+use super::*;
+use crate::sample::{Caveat, Layout, Place};
+use crate::testing::{Load, Simulation, amd_server, laptop, no_counters, server};
+use crate::units::{Bytes, ChannelId};
+
+fn frame(layout: Layout) -> Frame {
+    Simulation::new(layout).frame(Load::BUSY)
+}
+
+/// A server on which these channels, each with its socket, carry nothing.
+fn with_silent(layout: Layout, silent: &[(u32, u32)]) -> Frame {
+    let place =
+        |&(socket, channel): &(u32, u32)| Place::Channel(Some(SocketId(socket)), Tier::Dram, ChannelId(channel));
+    Simulation::new(layout).frame_with(|layout, series| {
+        if silent.iter().any(|it| place(it) == series.place) { 0.0 } else { Load::BUSY.rate(layout, series) }
+    })
+}
+
+fn about(frame: &Frame, subject: Subject) -> Finding {
+    findings(frame).into_iter().find(|finding| finding.subject == subject).unwrap()
+}
+
+#[test]
+fn every_figure_has_a_finding_and_every_unavailable_one_a_reason() {
+    for frame in
+        [server(2, 6, 2), laptop(), amd_server(), no_counters()].map(frame).into_iter().chain([Frame::default()])
+    {
+        let findings = findings(&frame);
+        assert_eq!(findings.len(), Metric::ALL.len());
+        assert!(findings.iter().all(|it| it.status != Status::Unavailable || !it.problems.is_empty()));
+    }
+}
+
+#[test]
+fn a_measured_figure_names_its_events() {
+    let mut layout = server(2, 6, 2);
+    layout.groups.iter_mut().flat_map(|group| &mut group.series).for_each(|it| it.encoding = "event=0x04".into());
+    let frame = frame(layout);
+    let dram = about(&frame, Subject::Figure(Metric::Dram));
+    assert_eq!((dram.status, dram.events.len(), dram.events[0].units.len()), (Status::Measured, 2, 6));
+    assert_eq!(dram.events[0].selector(), "uncore_imc_*/event=0x04/");
+    assert_eq!(about(&frame, Subject::Figure(Metric::ChannelWatts)).status, Status::Estimated);
+    assert_eq!(failures(&frame), [""; 0]);
+}
+
+#[test]
+fn a_refused_socket_fails_the_check_by_name() {
+    let mut layout = server(2, 6, 2);
+    let on_socket_1 = |place| matches!(place, Place::Channel(Some(SocketId(1)), ..));
+    for group in layout.groups.iter_mut().filter(|group| on_socket_1(group.series[0].place)) {
+        group.refused = Some(Problem::new("refused").remedy("ask"));
+    }
+    let frame = frame(layout);
+    assert_eq!(failures(&frame), ["bandwidth cannot be read: socket 1: refused: ask"]);
+    assert!(text(&frame).contains("\nUnavailable in part\n  DRAM bandwidth; "), "{}", text(&frame));
+}
+
+#[test]
+fn silent_channels_are_priced_and_uneven_sockets_fail() {
+    let frame = with_silent(server(2, 6, 2), &[(1, 2), (1, 5)]);
+    let remark = about(&frame, Subject::EmptyChannels).problems.remove(0);
+    let reason =
+        "socket 1: no traffic on channels 2, 5 of 6, which costs 33% of the socket's theoretical peak (42.7 GB/s)";
+    assert_eq!(remark.reason(), reason);
+    assert!(remark.to_string().contains("disabled or spare"));
+    let failure =
+        "the sockets are populated unevenly: channels in use: 6 on socket 0, 4 on socket 1: fit every socket alike";
+    assert_eq!(failures(&frame), [failure]);
+}
+
+#[test]
+fn sockets_that_lack_as_many_channels_are_even() {
+    let frame = with_silent(server(2, 6, 2), &[(0, 2), (1, 2)]);
+    assert_eq!(about(&frame, Subject::EmptyChannels).problems[0].sockets, []);
+    assert_eq!(failures(&frame), [""; 0]);
+}
+
+#[test]
+fn a_socket_too_idle_to_tell_is_not_called_uneven() {
+    let mut layout = server(2, 2, 1);
+    layout.machine.slots.clear();
+    assert_eq!(failures(&with_silent(layout, &[(0, 1), (1, 0), (1, 1)])), [""; 0]);
+}
+
+#[test]
+fn the_firmware_alone_shows_empty_channels_and_mixed_sizes() {
+    let mut layout = laptop();
+    layout.machine.slots[1].module = None;
+    let reason = about(&frame(layout), Subject::EmptyChannels).problems[0].reason();
+    assert_eq!(reason, "no module on 1 of 2 channels, which costs 50% of the socket's theoretical peak (12.8 GB/s)");
+
+    let mut layout = server(2, 2, 1);
+    layout.machine.slots[0].module.as_mut().unwrap().size = Some(Bytes(32e9));
+    let frame = frame(layout);
+    assert_eq!(about(&frame, Subject::UnevenChannels).problems[0].sockets, [SocketId(0)]);
+    assert!(failures(&frame)[0].contains("48.0 GB on socket 0, 32.0 GB on socket 1"));
+}
+
+#[test]
+fn the_text_fits_80_columns_says_each_reason_once_and_stays_text() {
+    let mut layout = amd_server();
+    layout.machine.host = Some("db\x1b[2J".repeat(30));
+    layout.machine.lacks.push("The modules are unknown. Run memtop as root.".into());
+    layout.caveats.push(Caveat { figure: Metric::Stall, socket: None, text: "an erratum".into() });
+    let text = text(&frame(layout));
+    assert!(text.lines().all(|line| line.len() <= 80) && !text.contains('\x1b'), "{text}");
+    assert_eq!(text.matches("this processor does not count it").count(), 1, "{text}");
+    assert!(text.contains("Why: The modules are unknown\n      Fix: Run memtop as root\n"), "{text}");
+    assert!(text.contains("Doubtful\n  Memory stalls\n      Why: an erratum\n"), "{text}");
+}
+
+#[test]
+fn the_json_gives_status_reason_and_remedy() {
+    let json = json(&frame(no_counters()));
+    assert_eq!((&json["schema"], &json["check"]["passed"]), (&1.into(), &false.into()));
+    let gap = serde_json::json!({
+        "sockets": null, "reason": "this virtual machine has no memory counters", "remedy": "run memtop on bare metal",
+    });
+    let expected = serde_json::json!({
+        "figure": "dram", "title": "DRAM bandwidth", "status": "unavailable", "events": [], "gaps": [gap], "caveats": [],
+    });
+    assert_eq!(json["figures"][0], expected);
+}
