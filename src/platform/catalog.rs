@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
+use toml::de::{DeTable, Deserializer};
 
 use super::{Part, Table, check};
 use crate::machine::Processor;
@@ -50,7 +51,15 @@ pub(super) fn parse(name: &str, text: &str) -> Result<Table> {
         let line = 1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count();
         anyhow!("{}, line {line}: {}", printable(name), printable(cause))
     };
-    let table = toml::from_str(text).map_err(|error| refuse(error.span().unwrap_or(0..0).start, error.message()))?;
+    let malformed = |error: toml::de::Error| refuse(error.span().unwrap_or(0..0).start, error.message());
+    let mut document = DeTable::parse(text).map_err(malformed)?;
+    // Before the other keys, of which a later version may have more.
+    if let Some(version) = document.get_mut().remove("version")
+        && version.get_ref().as_integer().is_none_or(|number| number.as_str() != "1")
+    {
+        return Err(refuse(version.span().start, "only `version = 1` is known: a higher one needs a later memtop"));
+    }
+    let table = Table::deserialize(Deserializer::from(document)).map_err(malformed)?;
     check::table(&table).map_err(|mistake| refuse(mistake.offset_in(text), &mistake.cause))?;
     Ok(table)
 }
