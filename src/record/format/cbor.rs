@@ -1,0 +1,38 @@
+//! CBOR whose decoded size is bounded.
+
+use anyhow::{Result, anyhow, bail, ensure};
+use ciborium_ll::{Decoder, Header};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+/// One byte in an array can stand for a struct of a hundred, so a limit on bytes is not enough.
+const MOST_ITEMS: usize = 1 << 18;
+
+pub fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    ciborium::into_writer(value, &mut bytes)?;
+    check_size(&bytes)?;
+    Ok(bytes)
+}
+
+pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    check_size(bytes)?;
+    Ok(ciborium::from_reader(bytes)?)
+}
+
+fn check_size(mut rest: &[u8]) -> Result<()> {
+    let mut items = 0_usize;
+    while !rest.is_empty() {
+        let mut decoder = Decoder::from(rest);
+        let header = decoder.pull().map_err(|_| anyhow!("it is not CBOR"))?;
+        rest = &rest[decoder.offset()..];
+        match header {
+            Header::Text(Some(length)) | Header::Bytes(Some(length)) => rest = rest.get(length..).unwrap_or_default(),
+            Header::Array(Some(length)) => items = items.saturating_add(length),
+            Header::Array(None) => bail!("an array does not state its length"),
+            _ => {}
+        }
+        ensure!(items <= MOST_ITEMS, "its arrays hold more than the limit of {MOST_ITEMS} items");
+    }
+    Ok(())
+}

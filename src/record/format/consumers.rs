@@ -1,0 +1,199 @@
+//! Processes and cgroups. Each is a row of numbers, stored as the change from its row in an earlier sample.
+//! A name is stored once in a run, and rows refer to it by number.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+
+use super::Malformed;
+use super::bits::{BitReader, BitWriter, Width};
+use crate::sample::{CgroupUse, ProcessSample, ProcessUse, Usage};
+use crate::units::{NodeId, Pid};
+
+const MOST_ROWS: usize = 4096;
+/// For one sample: its rows' numbers, and the bytes of the names that they refer to.
+const MOST_WEIGHT: usize = 1 << 19;
+/// For one run: the numbers and the names that a reader holds. A name counts its bytes and one more.
+const MOST_HELD: usize = 3 * MOST_WEIGHT;
+
+/// The latest row of each consumer.
+#[derive(Default)]
+struct Rows {
+    rows: Vec<Vec<(u64, Width)>>,
+    held: usize,
+}
+
+impl Rows {
+    /// The first `length` cells of a row, which start as zeros. The slot after the last one is a new row.
+    fn cells(&mut self, slot: usize, length: usize) -> &mut [(u64, Width)] {
+        if slot == self.rows.len() {
+            self.rows.push(Vec::new());
+        }
+        let row = &mut self.rows[slot];
+        if row.len() < length {
+            self.held += length - row.len();
+            row.resize(length, Default::default());
+        }
+        &mut row[..length]
+    }
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Identity {
+    Process(Pid),
+    Cgroup(u64),
+}
+
+#[derive(Default)]
+pub struct ConsumerWriter {
+    rows: Rows,
+    slots: HashMap<Identity, usize>,
+    names: HashMap<String, u64>,
+}
+
+/// The names that one sample adds, and what it weighs.
+#[derive(Default)]
+struct Draft<'a> {
+    new_names: Vec<&'a str>,
+    weight: usize,
+}
+
+impl ConsumerWriter {
+    /// Whether the next sample could take a reader past its limit.
+    pub fn is_full(&self) -> bool {
+        self.rows.held > MOST_WEIGHT
+    }
+
+    fn name<'a>(&mut self, name: &'a str, draft: &mut Draft<'a>) -> u64 {
+        draft.weight += name.len();
+        self.names.get(name).copied().unwrap_or_else(|| {
+            let number = self.names.len() as u64;
+            self.names.insert(name.to_owned(), number);
+            self.rows.held += name.len() + 1;
+            draft.new_names.push(name);
+            number
+        })
+    }
+
+    pub fn write(&mut self, top: &ProcessSample, bits: &mut BitWriter) -> Result<()> {
+        let ProcessSample { window, fill_bytes, processes, cgroups } = top;
+        let mut draft = Draft::default();
+        let mut rows = Vec::new();
+        for ProcessUse { pid, name, cgroup, usage } in processes {
+            let name = self.name(name, &mut draft);
+            let cgroup = cgroup.as_ref().map_or(0, |path| self.name(path, &mut draft) + 1);
+            rows.push((Identity::Process(*pid), row(&[pid.0.into(), name, cgroup], usage)));
+        }
+        for CgroupUse { path, processes, usage } in cgroups {
+            let path = self.name(path, &mut draft);
+            rows.push((Identity::Cgroup(path), row(&[path, (*processes).into()], usage)));
+        }
+        let weight = draft.weight + rows.iter().map(|(_, row)| row.len()).sum::<usize>();
+        ensure!(rows.len() <= MOST_ROWS && weight <= MOST_WEIGHT, "a sample lists too many processes to record");
+
+        bits.plain(window.as_nanos() as u64);
+        bits.plain(fill_bytes.is_some().into());
+        fill_bytes.iter().for_each(|&bytes| bits.plain(bytes));
+        bits.plain(draft.new_names.len() as u64);
+        draft.new_names.iter().for_each(|name| bits.blob(name.as_bytes()));
+        bits.plain(processes.len() as u64);
+        bits.plain(cgroups.len() as u64);
+        rows.into_iter().for_each(|(identity, row)| self.write_row(identity, &row, bits));
+        Ok(())
+    }
+
+    fn write_row(&mut self, identity: Identity, row: &[u64], bits: &mut BitWriter) {
+        let slot = *self.slots.entry(identity).or_insert(self.rows.rows.len());
+        bits.plain(slot as u64);
+        bits.plain(row.len() as u64);
+        for (&value, (last, width)) in row.iter().zip(self.rows.cells(slot, row.len())) {
+            bits.signed(value.wrapping_sub(*last) as i64, width);
+            *last = value;
+        }
+    }
+}
+
+/// `head`, a mask of the figures that are known, those four figures, then a node and its bytes in pairs.
+fn row(head: &[u64], usage: &Usage) -> Vec<u64> {
+    let Usage { fill_bytes, cpu_ms, faults, resident_bytes, resident_by_node } = usage;
+    let figures = [fill_bytes, cpu_ms, faults, resident_bytes];
+    let known = figures.iter().rfold(0, |mask, figure| mask << 1 | u64::from(figure.is_some()));
+    let by_node = resident_by_node.iter().flat_map(|&(node, bytes)| [node.0.into(), bytes]);
+    head.iter().copied().chain([known]).chain(figures.map(|figure| figure.unwrap_or(0))).chain(by_node).collect()
+}
+
+fn narrow(value: u64) -> Result<u32, Malformed> {
+    value.try_into().map_err(|_| Malformed)
+}
+
+fn usage(cells: &[u64]) -> Result<Usage, Malformed> {
+    let (&[known, fill_bytes, cpu_ms, faults, resident_bytes], by_node) = cells.split_first_chunk().ok_or(Malformed)?;
+    let figure = |bit: u32, value| (known >> bit & 1 == 1).then_some(value);
+    let by_node = by_node.as_chunks().0.iter().map(|&[node, bytes]| Ok((NodeId(narrow(node)?), bytes)));
+    Ok(Usage {
+        fill_bytes: figure(0, fill_bytes),
+        cpu_ms: figure(1, cpu_ms),
+        faults: figure(2, faults),
+        resident_bytes: figure(3, resident_bytes),
+        resident_by_node: by_node.collect::<Result<_, _>>()?,
+    })
+}
+
+#[derive(Default)]
+pub struct ConsumerReader {
+    rows: Rows,
+    names: Vec<Box<str>>,
+    /// What the sample being read may still weigh.
+    allowance: usize,
+}
+
+impl ConsumerReader {
+    pub fn read(&mut self, bits: &mut BitReader) -> Result<ProcessSample, Malformed> {
+        self.allowance = MOST_WEIGHT;
+        let window = Duration::from_nanos(bits.plain()?);
+        let fill_bytes = if bits.count(1)? == 1 { Some(bits.plain()?) } else { None };
+        for _ in 0..bits.count(2 * MOST_ROWS)? {
+            let name = String::from_utf8(bits.blob()?).map_err(|_| Malformed)?;
+            self.rows.held += name.len() + 1;
+            self.names.push(name.into());
+        }
+        let processes = bits.count(MOST_ROWS)?;
+        let cgroups = bits.count(MOST_ROWS - processes)?;
+        let processes = (0..processes).map(|_| self.process(bits)).collect::<Result<_, _>>()?;
+        let cgroups = (0..cgroups).map(|_| self.cgroup(bits)).collect::<Result<_, _>>()?;
+        let top = ProcessSample { window, fill_bytes, processes, cgroups };
+        (self.rows.held <= MOST_HELD).then_some(top).ok_or(Malformed)
+    }
+
+    fn process(&mut self, bits: &mut BitReader) -> Result<ProcessUse, Malformed> {
+        let row = self.row(bits)?;
+        let (&[pid, name, cgroup], rest) = row.split_first_chunk().ok_or(Malformed)?;
+        let cgroup = cgroup.checked_sub(1).map(|path| self.name(path)).transpose()?;
+        Ok(ProcessUse { pid: Pid(narrow(pid)?), name: self.name(name)?, cgroup, usage: usage(rest)? })
+    }
+
+    fn cgroup(&mut self, bits: &mut BitReader) -> Result<CgroupUse, Malformed> {
+        let row = self.row(bits)?;
+        let (&[path, processes], rest) = row.split_first_chunk().ok_or(Malformed)?;
+        Ok(CgroupUse { path: self.name(path)?, processes: narrow(processes)?, usage: usage(rest)? })
+    }
+
+    fn row(&mut self, bits: &mut BitReader) -> Result<Vec<u64>, Malformed> {
+        let slot = bits.count(self.rows.rows.len())?;
+        let length = bits.count(self.allowance)?;
+        self.allowance -= length;
+        let mut row = Vec::with_capacity(length);
+        for (last, width) in self.rows.cells(slot, length) {
+            *last = last.wrapping_add_signed(bits.signed(width)?);
+            row.push(*last);
+        }
+        Ok(row)
+    }
+
+    fn name(&mut self, number: u64) -> Result<String, Malformed> {
+        let name = self.names.get(narrow(number)? as usize).ok_or(Malformed)?;
+        self.allowance = self.allowance.checked_sub(name.len()).ok_or(Malformed)?;
+        Ok(name.to_string())
+    }
+}

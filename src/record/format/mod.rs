@@ -1,0 +1,22 @@
+//! Samples to bytes and back, with no input or output.
+
+mod bits;
+mod cbor;
+mod consumers;
+mod container;
+mod counts;
+mod description;
+mod encoder;
+mod run;
+
+pub use container::{
+    CLOSING, Head, KEY_MARK, Key, LONGEST_RECORD, MESSAGE_HEAD, Message, Topic, is_closing, is_ours, record_size,
+};
+pub use description::Description;
+pub use encoder::{Encoder, LONGEST_RUN};
+pub use run::Run;
+
+/// Bytes that passed their checksum and still make no sense.
+#[derive(Debug, thiserror::Error)]
+#[error("a sample is malformed")]
+pub struct Malformed;

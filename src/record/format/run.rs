@@ -1,0 +1,96 @@
+//! A run: a key sample, and the samples after it that are stored as changes.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use jiff::Timestamp;
+
+use super::bits::{BitReader, BitWriter};
+use super::consumers::{ConsumerReader, ConsumerWriter};
+use super::counts::Counts;
+use super::{Description, Malformed, cbor};
+use crate::sample::{Layout, Notes, ProcessSample, Readings, Sample};
+
+// What a sample says of its processes.
+const NONE: u64 = 0;
+const LISTED: u64 = 1;
+/// The same list as the sample before. A key sample lists it again.
+const UNCHANGED: u64 = 2;
+
+/// The state that writing, or reading, a run builds up.
+pub struct Run<Consumers = ConsumerReader> {
+    layout: Arc<Layout>,
+    counts: Counts,
+    consumers: Consumers,
+    processes: Option<Arc<ProcessSample>>,
+    at_key: bool,
+}
+
+impl<Consumers: Default> Run<Consumers> {
+    /// `before` is the run that ends where this one starts.
+    pub fn new(description: &Description, before: Option<Self>) -> Self {
+        Self {
+            layout: description.layout.clone(),
+            counts: Counts::new(&description.guides),
+            consumers: Consumers::default(),
+            processes: before.and_then(|run| run.processes),
+            at_key: true,
+        }
+    }
+}
+
+impl Run<ConsumerWriter> {
+    pub fn is_full(&self) -> bool {
+        self.consumers.is_full()
+    }
+
+    pub fn write(&mut self, sample: &Sample, bits: &mut BitWriter) -> Result<()> {
+        let words = &sample.readings.words;
+        ensure!(words.len() == Readings::words_for(&self.layout), "a sample does not fit its layout");
+        self.counts.write(sample.uptime.as_nanos() as u64, words, bits);
+
+        let state = match (&sample.processes, &self.processes) {
+            (None, _) => NONE,
+            (Some(now), Some(before)) if Arc::ptr_eq(now, before) => UNCHANGED,
+            _ => LISTED,
+        };
+        bits.plain(state);
+        if let Some(top) = sample.processes.as_ref().filter(|_| state == LISTED || self.at_key) {
+            self.consumers.write(top, bits)?;
+        }
+        self.processes.clone_from(&sample.processes);
+        self.at_key = false;
+
+        bits.blob(&if sample.notes == Notes::default() { Vec::new() } else { cbor::encode(&sample.notes)? });
+        Ok(())
+    }
+}
+
+impl Run {
+    /// The next sample, whose message has this time and data.
+    pub fn read(&mut self, time: i64, data: &[u8]) -> Result<Sample, Malformed> {
+        let bits = &mut BitReader::new(data);
+        let (uptime_ns, words) = self.counts.read(bits)?;
+        self.processes = match bits.plain()? {
+            NONE => None,
+            LISTED => Some(Arc::new(self.consumers.read(bits)?)),
+            UNCHANGED if self.at_key => {
+                let again = self.consumers.read(bits)?;
+                self.processes.take().filter(|before| **before == again).or_else(|| Some(Arc::new(again)))
+            }
+            UNCHANGED => self.processes.take(),
+            _ => return Err(Malformed),
+        };
+        self.at_key = false;
+        let notes = bits.blob()?;
+        Ok(Sample {
+            layout: self.layout.clone(),
+            time: Timestamp::from_nanosecond(time.into()).map_err(|_| Malformed)?,
+            uptime: Duration::from_nanos(uptime_ns),
+            readings: Readings { words },
+            processes: self.processes.clone(),
+            notes: if notes.is_empty() { Notes::default() } else { cbor::decode(&notes).map_err(|_| Malformed)? },
+        })
+    }
+}

@@ -1,0 +1,50 @@
+//! What all the readers of one file or folder share.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use anyhow::Result;
+
+use crate::record::format::Description;
+
+const MOST_WARNINGS: usize = 20;
+
+pub fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[derive(Default)]
+pub struct Context {
+    warnings: Mutex<Warnings>,
+    /// The last layout message and its meaning. Most are the same as the one before.
+    layout: Mutex<Option<(Vec<u8>, Arc<Description>)>>,
+}
+
+#[derive(Default)]
+struct Warnings {
+    all: Vec<String>,
+    given: usize,
+}
+
+impl Context {
+    pub fn warn(&self, warning: String) {
+        let all = &mut lock(&self.warnings).all;
+        if all.len() <= MOST_WARNINGS && !all.contains(&warning) {
+            all.push(if all.len() < MOST_WARNINGS { warning } else { "further warnings are left out".to_owned() });
+        }
+    }
+
+    pub fn take_warnings(&self) -> Vec<String> {
+        let Warnings { all, given } = &mut *lock(&self.warnings);
+        all[std::mem::replace(given, all.len())..].to_vec()
+    }
+
+    pub fn describe(&self, data: &[u8]) -> Result<Arc<Description>> {
+        let mut last = lock(&self.layout);
+        if let Some((_, description)) = last.as_ref().filter(|(known, _)| known == data) {
+            return Ok(description.clone());
+        }
+        let description = Arc::new(Description::decode(data)?);
+        *last = Some((data.to_vec(), description.clone()));
+        Ok(description)
+    }
+}

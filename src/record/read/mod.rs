@@ -1,0 +1,11 @@
+//! Recordings, folders of them, pipes and logs, as timelines.
+
+mod context;
+mod folder;
+mod open;
+mod recording;
+mod search;
+mod source;
+mod spool;
+
+pub use open::{open, open_bytes};

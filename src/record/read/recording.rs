@@ -1,0 +1,295 @@
+//! One recording as a timeline.
+
+use std::ops::{ControlFlow, Range};
+use std::sync::Arc;
+
+use anyhow::{Context as _, Result, ensure};
+use jiff::Timestamp;
+
+use super::context::Context;
+use super::search::{Ending, FoundKey, Tail};
+use super::source::{Growth, Source, Window};
+use crate::record::format::{Description, Key, LONGEST_RUN, Run, Topic};
+use crate::sample::{Interruption, Sample};
+use crate::text::counted;
+use crate::timeline::{Timeline, Visitor};
+
+/// What is learnt of a file by reading its two ends.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub size: u64,
+    pub first: FoundKey,
+    pub tail: Tail,
+}
+
+impl Extent {
+    pub fn numbers(&self) -> Range<u64> {
+        self.first.key.number..self.tail.end
+    }
+
+    fn measure(window: &mut Window, first: FoundKey, known: FoundKey) -> Result<Self> {
+        let extent = Self { size: window.size(), first, tail: window.tail(known)? };
+        ensure!(
+            extent.tail.last_key.key.recording == first.key.recording,
+            "it holds several recordings, one after another; keep each in a file of its own, and open their folder"
+        );
+        let count = extent.tail.end.checked_sub(first.key.number);
+        ensure!(count.is_some_and(|count| (1..=extent.size).contains(&count)), "its samples are numbered out of order");
+        Ok(extent)
+    }
+}
+
+/// Where reading goes on.
+struct Cursor {
+    offset: u64,
+    number: u64,
+    run: Option<Run>,
+}
+
+impl Cursor {
+    fn at(found: FoundKey) -> Self {
+        Self { offset: found.offset, number: found.key.number, run: None }
+    }
+}
+
+pub struct Recording {
+    window: Window,
+    context: Arc<Context>,
+    extent: Extent,
+    cursor: Cursor,
+}
+
+impl Recording {
+    /// `None` while there is no whole sample.
+    pub fn open(source: &Arc<Source>, context: &Arc<Context>) -> Result<Option<Self>> {
+        let mut window = Window::new(source.clone(), source.size()?);
+        let mut from = 0;
+        while let Some(first) = window.next_key(from..window.size())? {
+            if describe(&mut window, context, first.offset, first.key)?.is_some() {
+                let extent = Extent::measure(&mut window, first, first)?;
+                return Ok(Some(Self::with_extent(source.clone(), context, extent)));
+            }
+            from = first.offset + 1;
+        }
+        Ok(None)
+    }
+
+    pub fn with_extent(source: Arc<Source>, context: &Arc<Context>, extent: Extent) -> Self {
+        let window = Window::new(source, extent.size);
+        Self { window, context: context.clone(), extent, cursor: Cursor::at(extent.first) }
+    }
+
+    pub fn extent(&self) -> Extent {
+        self.extent
+    }
+
+    /// Takes on what another reader has learnt of the same file.
+    pub fn extend(&mut self, extent: Extent) {
+        if extent.size != self.extent.size {
+            (self.window, self.extent) = (Window::new(self.window.source.clone(), extent.size), extent);
+        }
+    }
+
+    /// Looks for samples that were added, and says whether more may come.
+    pub fn refresh(&mut self) -> Result<bool> {
+        let source = self.window.source.clone();
+        // Asked before the size, so that nothing can be added unseen after a "no".
+        let may_grow = source.may_grow();
+        let size = if matches!(source.growth, Growth::Ignored) { self.extent.size } else { source.size()? };
+        if size != self.extent.size {
+            let Extent { first, tail, .. } = self.extent;
+            let mut window = Window::new(source.clone(), size);
+            let start = window.next_key(first.offset..first.offset + 1)?;
+            let intact = size > self.extent.size && start.is_some_and(|now| now.time == first.time);
+            ensure!(intact, "{} was overwritten; open it again", source.name);
+            self.extend(Extent::measure(&mut window, first, tail.last_key).with_context(|| self.unreadable())?);
+        }
+        // A log's warnings come after its last byte, so a spool's end is its thread's to announce.
+        let closed = self.extent.tail.ending != Ending::Open && matches!(source.growth, Growth::Followed);
+        Ok(may_grow && !closed)
+    }
+
+    pub fn warn_of_ends(&self, growing: bool) {
+        let (name, Extent { first, tail, .. }) = (&self.window.source.name, self.extent);
+        if first.key.number > 0 {
+            self.warn_of_damage(0..first.key.number);
+        }
+        match tail.ending {
+            Ending::Open if !growing => self.context.warn(format!(
+                "{name} is cut short, or is still being recorded; it is read up to its last whole sample"
+            )),
+            Ending::Damaged => self.context.warn(format!("{name} is damaged near its end; its last samples are lost")),
+            _ => {}
+        }
+    }
+
+    fn warn_of_damage(&self, lost: Range<u64>) {
+        let (name, samples) = (&self.window.source.name, counted((lost.end - lost.start) as usize, "sample"));
+        self.context.warn(format!("{name} is damaged: {samples} from number {} on cannot be read", lost.start));
+    }
+
+    fn unreadable(&self) -> String {
+        format!("cannot read {}", self.window.source.name)
+    }
+
+    /// The sample at the cursor, or `None` if it is damaged.
+    fn decode(&mut self) -> Result<Option<Sample>> {
+        let Self { window, context, cursor, extent } = self;
+        while let Some(message) = window.message(cursor.offset)?.filter(|it| it.head.sequence == cursor.number as u32) {
+            let (head, offset) = (message.head, cursor.offset);
+            let next = offset + message.size();
+            let sample = match head.topic {
+                Topic::Layout => {
+                    cursor.offset = next;
+                    continue;
+                }
+                Topic::Change => cursor.run.as_mut().and_then(|run| run.read(head.time, message.data).ok()),
+                Topic::Key => {
+                    let ours = |(key, _): &(Key, _)| key.recording == extent.first.key.recording;
+                    let Some((key, data)) = Key::split(message.data).filter(ours) else { break };
+                    let data = data.to_vec();
+                    let Some(description) = describe(window, context, offset, key)? else { break };
+                    let run = Run::new(&description, cursor.run.take());
+                    cursor.run.insert(run).read(head.time, &data).ok()
+                }
+            };
+            if sample.is_some() {
+                (cursor.offset, cursor.number) = (next, cursor.number + 1);
+            }
+            return Ok(sample);
+        }
+        Ok(None)
+    }
+
+    /// Moves on to the next key, or else to the end.
+    fn skip_damage(&mut self) -> Result<()> {
+        let Cursor { mut offset, number, .. } = self.cursor;
+        while let Some(found) = self.window.next_key(offset + 1..self.extent.size)? {
+            if found.key.recording == self.extent.first.key.recording && found.key.number >= number {
+                self.cursor = Cursor::at(found);
+                return Ok(());
+            }
+            offset = found.offset;
+        }
+        self.cursor = Cursor { offset, number: self.extent.tail.end, run: None };
+        Ok(())
+    }
+
+    fn next(&mut self) -> Result<Option<(u64, Sample)>> {
+        let expected = self.cursor.number;
+        while self.cursor.number < self.extent.tail.end {
+            let number = self.cursor.number;
+            let Some(mut sample) = self.decode()? else {
+                self.skip_damage()?;
+                continue;
+            };
+            if number > expected {
+                self.warn_of_damage(expected..number);
+                sample.notes.interruption = Some(Interruption::Lost);
+            } else if sample.notes.interruption == Some(Interruption::Lost) {
+                let name = &self.window.source.name;
+                self.context.warn(format!("{name} lacks samples that were dropped before they could be written"));
+            }
+            return Ok(Some((number, sample)));
+        }
+        if self.cursor.number > expected {
+            self.warn_of_damage(expected..self.cursor.number);
+        }
+        Ok(None)
+    }
+
+    fn seek(&mut self, early: impl Fn(&FoundKey) -> bool) -> Result<()> {
+        let Extent { first, tail, .. } = self.extent;
+        let found = self.window.bisect(first, tail.last_key.offset + 1, early).with_context(|| self.unreadable())?;
+        self.cursor = Cursor::at(found);
+        Ok(())
+    }
+
+    fn visit_on(&mut self, visit: &mut Visitor) -> Result<ControlFlow<()>> {
+        while let Some((number, sample)) = self.next().with_context(|| self.unreadable())? {
+            if visit(number, sample).is_break() {
+                return Ok(ControlFlow::Break(()));
+            }
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+
+    /// Like [`Timeline::read`], within the extent that is known.
+    pub fn visit_from(&mut self, from: u64, visit: &mut Visitor) -> Result<ControlFlow<()>> {
+        if from >= self.extent.tail.end {
+            return Ok(ControlFlow::Continue(()));
+        }
+        if from.checked_sub(self.cursor.number).is_none_or(|ahead| ahead > LONGEST_RUN) {
+            // From before the sample, so that damage just before it is noticed as it is in playing.
+            self.seek(|found| found.key.number < from)?;
+        }
+        self.visit_on(&mut |number, sample| if number < from { ControlFlow::Continue(()) } else { visit(number, sample) })
+    }
+
+    /// Like [`Timeline::find`]. Where the clock stepped back, it is one of the places where the clock passed `time`.
+    pub fn locate(&mut self, time: Timestamp) -> Result<u64> {
+        let wanted = time.as_nanosecond();
+        let mut found = self.extent.tail.end;
+        if wanted <= self.extent.first.time.into() {
+            return Ok(self.extent.first.key.number);
+        }
+        self.seek(|key| i128::from(key.time) < wanted)?;
+        let _ = self.visit_on(&mut |number, sample| {
+            if sample.time < time {
+                return ControlFlow::Continue(());
+            }
+            found = number;
+            ControlFlow::Break(())
+        })?;
+        Ok(found)
+    }
+
+    pub fn host(&mut self) -> Result<Option<String>> {
+        let FoundKey { offset, key, .. } = self.extent.first;
+        let description = describe(&mut self.window, &self.context, offset, key)?;
+        Ok(description.and_then(|description| description.layout.machine.host.clone()))
+    }
+}
+
+/// The layout of the key at `offset`, unless both copies are damaged.
+fn describe(window: &mut Window, context: &Context, offset: u64, key: Key) -> Result<Option<Arc<Description>>> {
+    for copy in key.layout_distances.into_iter().filter_map(|distance| offset.checked_sub(distance)) {
+        if let Some(message) = window.message(copy)?.filter(|message| message.head.topic == Topic::Layout) {
+            return context.describe(message.data).map(Some);
+        }
+    }
+    Ok(None)
+}
+
+impl Timeline for Recording {
+    fn range(&mut self) -> Result<Range<u64>> {
+        let growing = self.refresh()?;
+        self.warn_of_ends(growing);
+        Ok(self.extent.numbers())
+    }
+
+    fn read(&mut self, from: u64, visit: &mut Visitor) -> Result<()> {
+        self.range()?;
+        self.visit_from(from, visit).map(drop)
+    }
+
+    fn find(&mut self, time: Timestamp) -> Result<u64> {
+        self.range()?;
+        self.locate(time)
+    }
+
+    fn growing(&mut self) -> bool {
+        // An error is left for the next read to report.
+        let growing = self.refresh().unwrap_or(true);
+        self.warn_of_ends(growing);
+        growing
+    }
+
+    fn take_warnings(&mut self) -> Vec<String> {
+        self.context.take_warnings()
+    }
+
+    fn reopen(&self) -> Result<Box<dyn Timeline>> {
+        Ok(Box::new(Self::with_extent(self.window.source.clone(), &self.context, self.extent)))
+    }
+}

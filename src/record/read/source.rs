@@ -1,0 +1,89 @@
+//! The bytes of one recording, read through a small buffer.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::FileExt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+pub const READ_SIZE: usize = 64 << 10;
+
+pub enum Bytes {
+    File(File),
+    Memory(Cow<'static, [u8]>),
+}
+
+pub enum Growth {
+    /// Only what was there at the start is read.
+    Ignored,
+    /// Another process writes it, until it is closed.
+    Followed,
+    /// A thread of this process writes it, and then sets the flag.
+    Spooled(AtomicBool),
+}
+
+pub struct Source {
+    /// For messages.
+    pub name: String,
+    pub bytes: Bytes,
+    pub growth: Growth,
+}
+
+impl Source {
+    pub fn file(name: String, file: File, follow: bool) -> Arc<Self> {
+        let growth = if follow { Growth::Followed } else { Growth::Ignored };
+        Arc::new(Self { name, bytes: Bytes::File(file), growth })
+    }
+
+    pub fn may_grow(&self) -> bool {
+        match &self.growth {
+            Growth::Ignored => false,
+            Growth::Followed => true,
+            Growth::Spooled(ended) => !ended.load(Ordering::Acquire),
+        }
+    }
+
+    pub fn size(&self) -> io::Result<u64> {
+        match &self.bytes {
+            Bytes::File(file) => Ok(file.metadata()?.len()),
+            Bytes::Memory(bytes) => Ok(bytes.len() as u64),
+        }
+    }
+}
+
+/// One reader's view of the first `size` bytes of a source.
+#[derive(Clone)]
+pub struct Window {
+    pub source: Arc<Source>,
+    size: u64,
+    start: u64,
+    buffer: Vec<u8>,
+}
+
+impl Window {
+    pub fn new(source: Arc<Source>, size: u64) -> Self {
+        Self { source, size, start: 0, buffer: Vec::new() }
+    }
+
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// `length` bytes from `offset`, or as many as there are.
+    pub fn get(&mut self, offset: u64, length: usize) -> io::Result<&[u8]> {
+        let offset = offset.min(self.size);
+        let available = |wanted: usize| (self.size - offset).min(wanted as u64) as usize;
+        let length = available(length);
+        let file = match &self.source.bytes {
+            Bytes::Memory(bytes) => return Ok(&bytes[offset as usize..][..length]),
+            Bytes::File(file) => file,
+        };
+        if offset < self.start || offset + length as u64 > self.start + self.buffer.len() as u64 {
+            self.start = offset;
+            self.buffer.resize(available(length + READ_SIZE), 0);
+            file.read_exact_at(&mut self.buffer, offset).inspect_err(|_| self.buffer.clear())?;
+        }
+        Ok(&self.buffer[(offset - self.start) as usize..][..length])
+    }
+}

@@ -1,0 +1,128 @@
+//! Copies a pipe, or converts a log, into an unlinked temporary recording, which can then be read in any order.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Weak};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context as _, Result, anyhow, ensure};
+
+use super::context::Context;
+use super::source::{Bytes, Growth, Source};
+use crate::import::read_log;
+use crate::record::format::Encoder;
+
+/// How often a file is looked at for more.
+pub const POLL: Duration = Duration::from_millis(20);
+/// How long a followed file may be silent before its first sample.
+pub const STARTUP: Duration = Duration::from_secs(5);
+
+/// The writing end of the temporary recording.
+pub struct Spool {
+    file: File,
+    source: Weak<Source>,
+    context: Arc<Context>,
+}
+
+/// The reading end.
+pub struct Spooled {
+    pub source: Arc<Source>,
+    thread: JoinHandle<Result<()>>,
+}
+
+impl Spooled {
+    /// Runs `fill` on a thread, which ends when its input does or when no reader is left.
+    pub fn start(
+        name: &str,
+        context: &Arc<Context>,
+        fill: impl FnOnce(&mut Spool) -> Result<()> + Send + 'static,
+    ) -> Result<Self> {
+        let file = tempfile::tempfile().with_context(no_room)?;
+        let (bytes, growth) = (Bytes::File(file.try_clone()?), Growth::Spooled(AtomicBool::new(false)));
+        let source = Arc::new(Source { name: name.to_owned(), bytes, growth });
+        let mut spool = Spool { file, source: Arc::downgrade(&source), context: context.clone() };
+        let thread = std::thread::Builder::new().name("spool".into()).spawn(move || {
+            let outcome = fill(&mut spool);
+            if let Some((error, source)) = outcome.as_ref().err().zip(spool.source.upgrade()) {
+                spool.context.warn(format!("the rest of {} cannot be read: {error:#}", source.name));
+            }
+            outcome
+        })?;
+        Ok(Self { source, thread })
+    }
+
+    /// Waits until the input has ended, and says how.
+    pub fn join(self) -> Result<Arc<Source>> {
+        self.thread.join().map_err(|_| anyhow!("its reader crashed"))??;
+        Ok(self.source)
+    }
+}
+
+fn no_room() -> String {
+    format!("cannot keep a temporary copy in {}; set TMPDIR to a folder with room", std::env::temp_dir().display())
+}
+
+impl Spool {
+    fn append(&mut self, bytes: &[u8]) -> Result<()> {
+        ensure!(self.source.strong_count() > 0, "it is no longer read");
+        self.file.write_all(bytes).with_context(no_room)
+    }
+
+    pub fn copy(&mut self, input: impl Read) -> Result<()> {
+        let mut input = BufReader::with_capacity(super::source::READ_SIZE, input);
+        while let bytes @ [_, ..] = input.fill_buf()? {
+            self.append(bytes)?;
+            let length = bytes.len();
+            input.consume(length);
+        }
+        Ok(())
+    }
+
+    pub fn convert(&mut self, log: impl Read) -> Result<()> {
+        let mut encoder = Encoder::new()?;
+        let outcome = read_log(&mut BufReader::new(log), &mut |sample| self.append(&encoder.push(&sample)?));
+        if self.file.metadata()?.len() > 0 {
+            self.append(&encoder.finish()?)?;
+        }
+        outcome?.into_iter().for_each(|warning| self.context.warn(warning));
+        Ok(())
+    }
+
+    /// `log`, with its end a wait for more, as in `tail -f`.
+    pub fn tail(&self, log: File) -> impl Read + use<> {
+        Tailed { log, source: self.source.clone() }
+    }
+}
+
+impl Drop for Spool {
+    fn drop(&mut self) {
+        if let Some(Source { growth: Growth::Spooled(ended), .. }) = self.source.upgrade().as_deref() {
+            ended.store(true, Ordering::Release);
+        }
+    }
+}
+
+struct Tailed {
+    log: File,
+    source: Weak<Source>,
+}
+
+impl Read for Tailed {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let since = Instant::now();
+        loop {
+            let count = self.log.read(buffer)?;
+            let Some(source) = self.source.upgrade().filter(|_| count == 0) else { return Ok(count) };
+            // A file that gives no sample is probably no log, and only its end brings the reason.
+            if source.size()? == 0 && since.elapsed() > STARTUP {
+                return Ok(0);
+            }
+            if io::Seek::stream_position(&mut self.log)? > self.log.metadata()?.len() {
+                return Err(io::Error::other("it was overwritten; open it again"));
+            }
+            std::thread::sleep(5 * POLL);
+        }
+    }
+}
