@@ -8,31 +8,15 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use anyhow::{Context as _, Result, anyhow, bail, ensure};
-use mcap::records::op;
+use anyhow::{Context as _, Result, anyhow, ensure};
 
 use super::context::Context;
-use super::recording::Recording;
+use super::folder::Folder;
+use super::identify::{NO_SAMPLE, START, check_log, check_profile, holds_recording, open_started};
 use super::source::{Bytes, Growth, Source, Window};
-use super::spool::{POLL, STARTUP, Spooled};
+use super::spool::{POLL, STARTUP, Spool, Spooled};
 use crate::record::STANDARD_STREAM;
-use crate::record::format::{LONGEST_RECORD, MESSAGE_HEAD, Topic, is_ours, record_size};
 use crate::timeline::Timeline;
-
-/// Enough to tell one kind of file from another.
-const START: usize = 32;
-/// A file whose first bytes are damaged is still a recording if a key sample starts within this many.
-const FIRST_KEY_WITHIN: u64 = 256 << 10;
-
-/// Files that are taken for logs or recordings: how they start, what they are, and what to do.
-const MISTAKES: [(&[u8], &str); 6] = [
-    (b"\x1f\x8b", "it is compressed with gzip; unpack it, or pipe it in: zcat FILE | memtop replay -"),
-    (b"\x28\xb5\x2f\xfd", "it is compressed with zstd; unpack it, or pipe it in: zstdcat FILE | memtop replay -"),
-    (b"\xfd7zXZ\0", "it is compressed with xz; unpack it, or pipe it in: xzcat FILE | memtop replay -"),
-    (b"BZh9", "it is compressed with bzip2; unpack it, or pipe it in: bzcat FILE | memtop replay -"),
-    (b"PK\x03\x04", "it is a zip archive or a spreadsheet; unpack it, or save it as CSV"),
-    (b"PERFILE2", "it is perf's binary data; memtop reads the text that `perf stat` and `perf stat report` print"),
-];
 
 /// Opens a recording, a folder of them, or a perf or pcm-memory log, told apart by content. `-` is standard input.
 pub fn open(path: &Path, follow: bool) -> Result<Box<dyn Timeline>> {
@@ -40,6 +24,7 @@ pub fn open(path: &Path, follow: bool) -> Result<Box<dyn Timeline>> {
     let opener = Opener { name, follow, context: Arc::default() };
     let opened = match path {
         path if path == STANDARD_STREAM => opener.standard_input(),
+        path if path.is_dir() => opener.folder(path),
         path => File::open(path).map_err(with_remedy).and_then(|file| opener.file(file)),
     };
     opened.with_context(|| format!("cannot open {}", opener.name))
@@ -50,7 +35,7 @@ pub fn open_bytes(bytes: &'static [u8]) -> Result<Box<dyn Timeline>> {
     open_memory(Cow::Borrowed(bytes))
 }
 
-fn open_memory(bytes: Cow<'static, [u8]>) -> Result<Box<dyn Timeline>> {
+pub fn open_memory(bytes: Cow<'static, [u8]>) -> Result<Box<dyn Timeline>> {
     let opener = Opener { name: "the recording".to_owned(), follow: false, context: Arc::default() };
     let source = Source { name: opener.name.clone(), bytes: Bytes::Memory(bytes), growth: Growth::Ignored };
     opener.recording(&Arc::new(source))
@@ -81,10 +66,7 @@ impl Opener {
             return self.stream(file);
         }
         let source = Source::file(self.name.clone(), file.try_clone()?, self.follow);
-        let since = Instant::now();
-        while self.follow && source.size()? < START as u64 && since.elapsed() < STARTUP {
-            std::thread::sleep(POLL);
-        }
+        self.await_start(|| Ok((source.size()? >= START as u64).then_some(())))?;
         if holds_recording(&source)? {
             return self.recording(&source);
         }
@@ -101,14 +83,14 @@ impl Opener {
         let is_mcap = start.starts_with(mcap::MAGIC);
         if is_mcap { check_profile(&start) } else { check_log(&start) }?;
         let input = io::Cursor::new(start).chain(pipe);
-        let fill = move |spool: &mut super::spool::Spool| if is_mcap { spool.copy(input) } else { spool.convert(input) };
+        let fill = move |spool: &mut Spool| if is_mcap { spool.copy(input) } else { spool.convert(input) };
         self.spooled(Spooled::start(&self.name, &self.context, fill)?)
     }
 
     fn spooled(&self, spooled: Spooled) -> Result<Box<dyn Timeline>> {
         while spooled.source.may_grow() {
-            if let Some(timeline) = self.started(&spooled.source)? {
-                return Ok(timeline);
+            if let Some(recording) = open_started(&spooled.source, &self.context)? {
+                return Ok(Box::new(recording));
             }
             std::thread::sleep(POLL);
         }
@@ -116,65 +98,30 @@ impl Opener {
     }
 
     fn recording(&self, source: &Arc<Source>) -> Result<Box<dyn Timeline>> {
+        let recording = self.await_start(|| open_started(source, &self.context))?;
+        let mut recording = recording.with_context(|| format!("{NO_SAMPLE}; copy or record it again"))?;
+        // For the warnings of how it ends.
+        recording.range()?;
+        Ok(Box::new(recording))
+    }
+
+    fn folder(&self, path: &Path) -> Result<Box<dyn Timeline>> {
+        let folder = self.await_start(|| Folder::open(path, self.follow, &self.context))?;
+        Ok(Box::new(folder.with_context(|| {
+            let remedy = "it holds no recording that can be read; name one file, or a folder of `memtop record --rotate`";
+            [vec![remedy.to_owned()], self.context.take_warnings()].concat().join("\n  ")
+        })?))
+    }
+
+    /// What is followed may have been started a moment ago, so it gets a little time.
+    fn await_start<T>(&self, attempt: impl Fn() -> Result<Option<T>>) -> Result<Option<T>> {
         let since = Instant::now();
         loop {
-            if let Some(timeline) = self.started(source)? {
-                return Ok(timeline);
-            }
-            if !source.may_grow() || since.elapsed() > STARTUP {
-                bail!("it holds no whole sample: it is cut short or damaged at its start; copy or record it again");
+            let started = attempt()?;
+            if started.is_some() || !self.follow || since.elapsed() > STARTUP {
+                return Ok(started);
             }
             std::thread::sleep(POLL);
         }
     }
-
-    fn started(&self, source: &Arc<Source>) -> Result<Option<Box<dyn Timeline>>> {
-        let Some(mut recording) = Recording::open(source, &self.context)? else {
-            return check_first_message(source, &self.context).map(|()| None);
-        };
-        recording.range()?;
-        Ok(Some(Box::new(recording)))
-    }
-}
-
-/// Whether it is memtop's, even with its start cut or damaged. Another program's MCAP is an error.
-pub fn holds_recording(source: &Arc<Source>) -> Result<bool> {
-    let mut window = Window::new(source.clone(), source.size()?);
-    let start = window.get(0, START)?.to_vec();
-    if is_ours(&start) || window.next_key(0..FIRST_KEY_WITHIN)?.is_some() {
-        return Ok(true);
-    }
-    let is_mcap = !start.is_empty() && start.iter().zip(mcap::MAGIC).all(|(found, magic)| found == magic);
-    if is_mcap { check_profile(&start).map(|()| true) } else { Ok(false) }
-}
-
-fn check_profile(start: &[u8]) -> Result<()> {
-    let unknown = start.len() < START;
-    ensure!(unknown || is_ours(start), "it is another program's MCAP file; memtop reads what `memtop record` writes");
-    Ok(())
-}
-
-fn check_log(start: &[u8]) -> Result<()> {
-    ensure!(!start.is_empty(), "it is empty; check that the program that was to write it ran");
-    match MISTAKES.iter().find(|(magic, _)| start.starts_with(magic)) {
-        Some((_, message)) => bail!(*message),
-        None => Ok(()),
-    }
-}
-
-/// Every version starts with a layout message, whatever its samples look like.
-pub fn check_first_message(source: &Arc<Source>, context: &Context) -> Result<()> {
-    const MOST_RECORDS_BEFORE: usize = 64;
-    let mut window = Window::new(source.clone(), source.size()?);
-    let mut offset = mcap::MAGIC.len() as u64;
-    for _ in 0..MOST_RECORDS_BEFORE {
-        let head = window.get(offset, MESSAGE_HEAD)?;
-        let Some(size) = record_size(head).filter(|_| (op::HEADER..=op::MESSAGE).contains(&head[0])) else { break };
-        ensure!(size <= LONGEST_RECORD as u64, "a record of {size} bytes is over the limit of {LONGEST_RECORD}");
-        if let Some(layout) = window.message(offset)?.filter(|message| message.head.topic == Topic::Layout) {
-            context.describe(layout.data)?;
-        }
-        offset += size;
-    }
-    Ok(())
 }

@@ -37,6 +37,23 @@ impl Extent {
         ensure!(count.is_some_and(|count| (1..=extent.size).contains(&count)), "its samples are numbered out of order");
         Ok(extent)
     }
+
+    pub fn warn_of_ends(&self, name: &str, context: &Context, growing: bool) {
+        if self.first.key.number > 0 {
+            context.warn(damage(name, 0..self.first.key.number));
+        }
+        match self.tail.ending {
+            Ending::Open if !growing => context
+                .warn(format!("{name} is cut short, or is still being recorded; it is read up to its last whole sample")),
+            Ending::Damaged => context.warn(format!("{name} is damaged near its end; its last samples are lost")),
+            _ => {}
+        }
+    }
+}
+
+fn damage(name: &str, lost: Range<u64>) -> String {
+    let samples = counted((lost.end - lost.start) as usize, "sample");
+    format!("{name} is damaged: {samples} from number {} on cannot be read", lost.start)
 }
 
 /// Where reading goes on.
@@ -109,23 +126,10 @@ impl Recording {
         Ok(may_grow && !closed)
     }
 
-    pub fn warn_of_ends(&self, growing: bool) {
-        let (name, Extent { first, tail, .. }) = (&self.window.source.name, self.extent);
-        if first.key.number > 0 {
-            self.warn_of_damage(0..first.key.number);
-        }
-        match tail.ending {
-            Ending::Open if !growing => self.context.warn(format!(
-                "{name} is cut short, or is still being recorded; it is read up to its last whole sample"
-            )),
-            Ending::Damaged => self.context.warn(format!("{name} is damaged near its end; its last samples are lost")),
-            _ => {}
-        }
-    }
-
-    fn warn_of_damage(&self, lost: Range<u64>) {
-        let (name, samples) = (&self.window.source.name, counted((lost.end - lost.start) as usize, "sample"));
-        self.context.warn(format!("{name} is damaged: {samples} from number {} on cannot be read", lost.start));
+    fn refresh_and_warn(&mut self) -> Result<bool> {
+        let growing = self.refresh()?;
+        self.extent.warn_of_ends(&self.window.source.name, &self.context, growing);
+        Ok(growing)
     }
 
     fn unreadable(&self) -> String {
@@ -184,7 +188,7 @@ impl Recording {
                 continue;
             };
             if number > expected {
-                self.warn_of_damage(expected..number);
+                self.context.warn(damage(&self.window.source.name, expected..number));
                 sample.notes.interruption = Some(Interruption::Lost);
             } else if sample.notes.interruption == Some(Interruption::Lost) {
                 let name = &self.window.source.name;
@@ -193,7 +197,7 @@ impl Recording {
             return Ok(Some((number, sample)));
         }
         if self.cursor.number > expected {
-            self.warn_of_damage(expected..self.cursor.number);
+            self.context.warn(damage(&self.window.source.name, expected..self.cursor.number));
         }
         Ok(None)
     }
@@ -263,8 +267,7 @@ fn describe(window: &mut Window, context: &Context, offset: u64, key: Key) -> Re
 
 impl Timeline for Recording {
     fn range(&mut self) -> Result<Range<u64>> {
-        let growing = self.refresh()?;
-        self.warn_of_ends(growing);
+        self.refresh_and_warn()?;
         Ok(self.extent.numbers())
     }
 
@@ -280,9 +283,7 @@ impl Timeline for Recording {
 
     fn growing(&mut self) -> bool {
         // An error is left for the next read to report.
-        let growing = self.refresh().unwrap_or(true);
-        self.warn_of_ends(growing);
-        growing
+        self.refresh_and_warn().unwrap_or(true)
     }
 
     fn take_warnings(&mut self) -> Vec<String> {
