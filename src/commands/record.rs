@@ -1,13 +1,131 @@
 //! `memtop record`.
 
+use std::io::IsTerminal;
+use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::counters::CounterArgs;
+use super::runtime::{Shutdown, block_on};
+use super::{Misuse, say};
+use crate::collect::Sampler;
+use crate::export::Notices;
+use crate::record::{Destination, Options, Recorder, Rotation, STANDARD_STREAM};
+use crate::sample::{Metric, Mode};
+use crate::text::counted;
+use crate::units::{Bytes, parse_duration};
+
+/// A signal ends the current interval early, unless it is shorter than this and would be mostly noise.
+const SHORTEST_LAST_INTERVAL: Duration = Duration::from_millis(100);
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
-pub struct Args {}
+pub struct Args {
+    /// Where to record; - is standard output. With --rotate, a folder
+    file: PathBuf,
+    /// Stop after this long, such as 90s or 12h
+    #[arg(short, long, value_name = "TIME", value_parser = parse_duration, allow_hyphen_values = true)]
+    duration: Option<Duration>,
+    /// Stop after this many intervals
+    #[arg(short = 'n', long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    count: Option<u64>,
+    /// Overwrite the file if it exists
+    #[arg(long)]
+    force: bool,
+    /// Leave processes and cgroups out
+    #[arg(long)]
+    no_processes: bool,
+    /// Record into a folder, and start a new file this often, such as 1h
+    #[arg(long, value_name = "TIME", value_parser = parse_duration, allow_hyphen_values = true)]
+    rotate: Option<Duration>,
+    /// Keep the folder's recordings under this size, such as 10GB, by deleting the oldest
+    #[arg(long, value_name = "SIZE", requires = "rotate", allow_hyphen_values = true)]
+    max_size: Option<Bytes>,
+    #[command(flatten)]
+    counters: CounterArgs,
+}
 
-pub fn run(_args: Args) -> Result<ExitCode> {
-    bail!("not built")
+impl Args {
+    fn check(&self) -> Result<(), Misuse> {
+        let message = match self.file == *STANDARD_STREAM {
+            true if self.rotate.is_some() => "--rotate needs a folder, not standard output",
+            true if std::io::stdout().is_terminal() => {
+                "a recording is binary, not for a terminal; name a file, or pipe it"
+            }
+            _ => return Ok(()),
+        };
+        Err(Misuse(message.to_owned()))
+    }
+
+    /// Counting those of `--duration` too keeps its last sample from being taken twice.
+    fn most_intervals(&self) -> Option<u64> {
+        let interval = self.counters.interval().as_nanos();
+        let in_duration = self.duration.and_then(|duration| duration.as_nanos().div_ceil(interval).try_into().ok());
+        self.count.into_iter().chain(in_duration).min()
+    }
+
+    fn destination(&self) -> Result<Destination> {
+        let options = Options { force: self.force, no_processes: self.no_processes || self.counters.basic };
+        match self.rotate {
+            Some(period) => Destination::folder(&self.file, Rotation { period, max_size: self.max_size }, &options),
+            None => Destination::file(&self.file, &options),
+        }
+    }
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    args.check()?;
+    let sampler = args.counters.start(Mode::Default, !args.no_processes)?;
+    // Before signals are caught, since a named pipe waits here for its reader.
+    let destination = args.destination()?;
+    block_on(async {
+        let mut shutdown = Shutdown::listen()?;
+        let mut recorder = Recorder::start_at(destination, sampler.ring(), args.most_intervals())?;
+        tell_of_gaps(&sampler);
+        let chatty = std::io::stderr().is_terminal() && args.file != *STANDARD_STREAM;
+        if chatty {
+            say(format_args!("recording to {}; Ctrl-C stops", args.file.display()));
+        }
+        tokio::select! {
+            () = watch(&mut recorder) => {}
+            () = tokio::time::sleep(args.duration.unwrap_or(Duration::MAX)) => sampler.sample_now(),
+            () = shutdown.requested() => end_interval(&sampler),
+        }
+        recorder.finish()?;
+        if chatty {
+            say(format_args!("done; to view it: memtop replay {}", args.file.display()));
+        }
+        Ok(ExitCode::SUCCESS)
+    })
+}
+
+/// Weeks of recording should not be how the user learns that there was no bandwidth in it.
+fn tell_of_gaps(sampler: &Sampler) {
+    if let Some(sample) = sampler.ring().latest() {
+        let gaps = sample.layout.gaps.iter().filter(|gap| gap.figure == Metric::Dram);
+        Notices::default().new_among(gaps, &sample.layout.caveats).into_iter().for_each(say);
+    }
+}
+
+/// Returns when the recording has ended by itself.
+async fn watch(recorder: &mut Recorder) {
+    let mut told = 0;
+    while recorder.advanced().await {
+        let dropped = recorder.dropped();
+        // Ever more rarely, as a disk that is too slow stays so.
+        if dropped > 2 * told {
+            say(format_args!("{} dropped so far: the disk or pipe is too slow", counted(dropped as usize, "sample")));
+            told = dropped;
+        }
+    }
+}
+
+fn end_interval(sampler: &Sampler) {
+    let age = sampler.ring().latest().map(|latest| Timestamp::now().duration_since(latest.time).unsigned_abs());
+    if age.is_some_and(|age| age >= SHORTEST_LAST_INTERVAL) {
+        sampler.sample_now();
+    }
 }

@@ -10,4 +10,7 @@ pub use read::{open, open_bytes};
 pub use write::{Destination, Options, Recorder, Rotation, Status};
 
 /// The name that stands for standard input or output.
-const STANDARD_STREAM: &str = "-";
+pub const STANDARD_STREAM: &str = "-";
+
+#[cfg(test)]
+mod tests;

@@ -13,6 +13,7 @@ use super::context::Context;
 use super::identify::{NO_SAMPLE, holds_recording, open_started};
 use super::recording::{Extent, Recording};
 use super::source::Source;
+use crate::sample::Interruption;
 
 /// One file.
 #[derive(Clone)]
@@ -21,8 +22,10 @@ pub struct Part {
     pub extent: Extent,
     /// The timeline's number for its first sample. At a seam, that is also the last sample of the part before.
     pub start: u64,
-    /// Whether time passed unrecorded between the part before and this one.
-    pub after_gap: bool,
+    /// Why time passed unrecorded between the part before and this one.
+    pub gap: Option<Interruption>,
+    /// That of its first sample.
+    epoch: u64,
 }
 
 impl Part {
@@ -98,8 +101,8 @@ impl Catalog {
             last.extent = recording.extent();
         }
         self.settled.retain(|path| listed.contains(path));
-        for (path, extent) in self.examine_new(listed)? {
-            self.add(path, extent);
+        for part in self.examine_new(listed)? {
+            self.add(part);
         }
         while self.parts.len() > 1 && self.parts.front().is_some_and(|first| !self.settled.contains(&first.path)) {
             self.parts.pop_front();
@@ -108,21 +111,22 @@ impl Catalog {
         Ok(())
     }
 
-    /// The recordings that are new, by time.
-    fn examine_new(&mut self, listed: BTreeSet<PathBuf>) -> Result<Vec<(PathBuf, Extent)>> {
+    /// The recordings that are new, by time and not yet numbered.
+    fn examine_new(&mut self, listed: BTreeSet<PathBuf>) -> Result<Vec<Part>> {
         let mut found = Vec::new();
         for path in &listed - &self.settled {
             match self.examine(&path) {
                 Ok(None) => continue,
                 Ok(Some(mut recording)) => {
-                    self.check_host(recording.host()?, &path)?;
-                    found.push((path.clone(), recording.extent()));
+                    let (layout, extent) = (recording.first_layout()?, recording.extent());
+                    self.check_host(layout.machine.host.clone(), &path)?;
+                    found.push(Part { path: path.clone(), extent, start: 0, gap: None, epoch: layout.epoch });
                 }
                 Err(error) => self.context.warn(format!("{} is ignored: {error:#}", path.display())),
             }
             self.settled.insert(path);
         }
-        found.sort_by_key(|(_, extent)| (extent.first.time, std::cmp::Reverse(extent.tail.end)));
+        found.sort_by_key(|Part { extent, .. }| (extent.first.time, std::cmp::Reverse(extent.tail.end)));
         Ok(found)
     }
 
@@ -149,21 +153,21 @@ impl Catalog {
         Ok(())
     }
 
-    fn add(&mut self, path: PathBuf, extent: Extent) {
-        let name = path.display();
+    fn add(&mut self, mut part: Part) {
+        let (name, extent) = (part.path.display(), part.extent);
         if let Some(original) = self.parts.iter().find(|part| part.extent.first.time == extent.first.time) {
             return self.context.warn(format!("{name} is ignored: it is a copy of {}", original.path.display()));
         }
-        let (mut start, mut after_gap) = (0, false);
         if let Some(last) = self.parts.back() {
             last.warn_of_ends(&self.context, false);
-            after_gap = extent.first.time != last.extent.tail.last_time;
-            start = last.end() - u64::from(!after_gap);
+            let seamless = extent.first.time == last.extent.tail.last_time;
+            let why = if part.epoch == last.epoch { Interruption::Lost } else { Interruption::Restarted };
+            (part.start, part.gap) = if seamless { (last.end() - 1, None) } else { (last.end(), Some(why)) };
             if extent.first.time < last.extent.tail.last_time {
                 let last = last.path.display();
                 self.context.warn(format!("{name} starts before {last} ends, so some time may be counted twice"));
             }
         }
-        self.parts.push_back(Part { path, extent, start, after_gap });
+        self.parts.push_back(part);
     }
 }

@@ -66,9 +66,9 @@ impl Timeline for Folder {
             let Some(recording) = self.recording(&part)? else { continue };
             let flow = recording.visit_from(start, &mut |number, mut sample| {
                 let number = part.to_timeline(number);
-                if number > expected || (part.after_gap && number == part.start) {
-                    sample.notes.interruption = Some(Interruption::Lost);
-                }
+                let gap = part.gap.filter(|_| number == part.start);
+                let skipped = (number > expected).then_some(Interruption::Lost);
+                sample.notes.interruption = skipped.or(gap).or(sample.notes.interruption);
                 expected = number + 1;
                 visit(number, sample)
             })?;

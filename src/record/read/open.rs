@@ -108,7 +108,8 @@ impl Opener {
     fn folder(&self, path: &Path) -> Result<Box<dyn Timeline>> {
         let folder = self.await_start(|| Folder::open(path, self.follow, &self.context))?;
         Ok(Box::new(folder.with_context(|| {
-            let remedy = "it holds no recording that can be read; name one file, or a folder of `memtop record --rotate`";
+            let remedy =
+                "it holds no recording that can be read; name one file, or a folder of `memtop record --rotate`";
             [vec![remedy.to_owned()], self.context.take_warnings()].concat().join("\n  ")
         })?))
     }

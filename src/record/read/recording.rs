@@ -10,7 +10,7 @@ use super::context::Context;
 use super::search::{Ending, FoundKey, Tail};
 use super::source::{Growth, Source, Window};
 use crate::record::format::{Description, Key, LONGEST_RUN, Run, Topic};
-use crate::sample::{Interruption, Sample};
+use crate::sample::{Interruption, Layout, Sample};
 use crate::text::counted;
 use crate::timeline::{Timeline, Visitor};
 
@@ -43,8 +43,9 @@ impl Extent {
             context.warn(damage(name, 0..self.first.key.number));
         }
         match self.tail.ending {
-            Ending::Open if !growing => context
-                .warn(format!("{name} is cut short, or is still being recorded; it is read up to its last whole sample")),
+            Ending::Open if !growing => context.warn(format!(
+                "{name} is cut short, or is still being recorded; it is read up to its last whole sample"
+            )),
             Ending::Damaged => context.warn(format!("{name} is damaged near its end; its last samples are lost")),
             _ => {}
         }
@@ -227,7 +228,9 @@ impl Recording {
             // From before the sample, so that damage just before it is noticed as it is in playing.
             self.seek(|found| found.key.number < from)?;
         }
-        self.visit_on(&mut |number, sample| if number < from { ControlFlow::Continue(()) } else { visit(number, sample) })
+        self.visit_on(&mut |number, sample| {
+            if number < from { ControlFlow::Continue(()) } else { visit(number, sample) }
+        })
     }
 
     /// Like [`Timeline::find`]. Where the clock stepped back, it is one of the places where the clock passed `time`.
@@ -248,10 +251,10 @@ impl Recording {
         Ok(found)
     }
 
-    pub fn host(&mut self) -> Result<Option<String>> {
+    pub fn first_layout(&mut self) -> Result<Arc<Layout>> {
         let FoundKey { offset, key, .. } = self.extent.first;
         let description = describe(&mut self.window, &self.context, offset, key)?;
-        Ok(description.and_then(|description| description.layout.machine.host.clone()))
+        Ok(description.context("its layout is damaged")?.layout.clone())
     }
 }
 

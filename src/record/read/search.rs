@@ -61,7 +61,8 @@ impl Window {
             return Ok(None);
         }
         let message = self.message(offset)?.filter(|message| message.head.topic == Topic::Key);
-        Ok(message.and_then(|message| Some(FoundKey { offset, time: message.head.time, key: Key::split(message.data)?.0 })))
+        Ok(message
+            .and_then(|message| Some(FoundKey { offset, time: message.head.time, key: Key::split(message.data)?.0 })))
     }
 
     /// The first key that starts at one of these offsets.

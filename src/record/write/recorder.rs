@@ -141,7 +141,8 @@ impl Job {
             })?;
             (next, written) = (number + 1, written + 1);
             self.report.send_modify(|progress| {
-                *progress = Progress { covered: tape.covered(), written, dropped: progress.dropped + dropped, failure: None }
+                *progress =
+                    Progress { covered: tape.covered(), written, dropped: progress.dropped + dropped, failure: None }
             });
         }
         tape.close()

@@ -74,7 +74,8 @@ impl Folder {
         let entries = fs::read_dir(&self.path).with_context(|| format!("cannot list {}", self.path.display()))?;
         let mut named: Vec<_> = entries.flatten().filter_map(|entry| time_named(&entry)).collect();
         named.sort_by_key(|file| file.named);
-        let time = named.last().map_or(Ok(time), |last| last.named.checked_add(NAME_STEP).map(|next| next.max(time)))?;
+        let time =
+            named.last().map_or(Ok(time), |last| last.named.checked_add(NAME_STEP).map(|next| next.max(time)))?;
         self.finished = named.into_iter().filter(|file| self.cap().is_some() && is_recording(&file.path)).collect();
         self.finished_size = self.finished.iter().map(|file| file.size).sum();
         self.current_size = 0;
@@ -92,7 +93,8 @@ impl Folder {
         {
             match fs::remove_file(&oldest.path) {
                 Err(error) if error.kind() != ErrorKind::NotFound => {
-                    return Err(error).context(format!("cannot delete {} to keep to --max-size", oldest.path.display()));
+                    return Err(error)
+                        .context(format!("cannot delete {} to keep to --max-size", oldest.path.display()));
                 }
                 _ => self.finished_size -= oldest.size,
             }
