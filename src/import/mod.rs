@@ -1,13 +1,65 @@
 //! Reads `pcm-memory -csv` logs and `perf stat` output as samples.
 
+mod lines;
+mod number;
+mod pcm;
+mod perf;
+mod sink;
+#[cfg(test)]
+mod tests;
+
 use std::io::BufRead;
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail};
 
 use crate::sample::Sample;
+use lines::{Line, Lines};
+use sink::Sink;
+
+const WHAT_OPENS: &str = "memtop opens its own recordings and, as UTF-8 text, the output of `pcm-memory -csv` and of \
+                          `perf stat` (plain, -x or -j)";
 
 /// Reads a log to its end, handing over each sample as soon as it is whole. The first one is the
 /// baseline that the first interval starts from. Returns what the user should be warned of.
-pub fn read_log(_log: &mut dyn BufRead, _take: &mut dyn FnMut(Sample) -> Result<()>) -> Result<Vec<String>> {
-    todo!()
+pub fn read_log(log: &mut dyn BufRead, take: &mut dyn FnMut(Sample) -> Result<()>) -> Result<Vec<String>> {
+    let mut lines = Lines::new(log);
+    let mut sink = Sink::new(take);
+    let mut readers = Readers::default();
+    while let Some(line) = lines.next()? {
+        readers.read(&line, &mut sink).with_context(|| format!("line {}", line.number))?;
+    }
+    readers.finish(&mut sink)?;
+    sink.finish()
+}
+
+/// Both readers see the lines, until one of them knows the log for its own.
+#[derive(Default)]
+struct Readers {
+    pcm: pcm::Reader,
+    perf: perf::Reader,
+}
+
+impl Readers {
+    fn read(&mut self, line: &Line, sink: &mut Sink) -> Result<()> {
+        if !self.perf.has_memory_events() {
+            self.pcm.read(line, sink)?;
+        }
+        if !self.pcm.has_header() {
+            self.perf.read(line, sink)?;
+        }
+        if line.text.contains('\0') && !self.pcm.has_header() && !self.perf.has_rows() {
+            bail!("this is not text: {WHAT_OPENS}");
+        }
+        Ok(())
+    }
+
+    fn finish(self, sink: &mut Sink) -> Result<()> {
+        if self.pcm.has_header() || (self.pcm.has_signs() && !self.perf.has_rows()) {
+            self.pcm.finish(sink)
+        } else if self.perf.has_rows() {
+            self.perf.finish(sink)
+        } else {
+            bail!("this is not a recording or a log: {WHAT_OPENS}")
+        }
+    }
 }

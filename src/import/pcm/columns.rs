@@ -1,0 +1,214 @@
+//! What each of pcm-memory's columns holds.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::import::number::{self, ThreeDigits};
+use crate::import::sink::{self, MOST_SERIES, too_many_series};
+use crate::machine::{Tier, distinct};
+use crate::sample::{ChannelInfo, Layout, MemoryInfo, Place, Quantity, Source};
+use crate::units::{ChannelId, SocketId};
+
+/// Every column that is read is in MB/s, or in millions a second.
+const MEGA: f64 = 1e6;
+const MOST_CHANNELS: u32 = 256;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Topic {
+    socket: SocketId,
+    /// `None` for what is not a tier's traffic.
+    tier: Option<Tier>,
+    quantity: Quantity,
+}
+
+#[derive(PartialEq)]
+struct Column {
+    at: usize,
+    name: String,
+    topic: Topic,
+    channel: Option<ChannelId>,
+}
+
+#[derive(PartialEq)]
+pub struct Columns {
+    pub date: usize,
+    pub time: usize,
+    width: usize,
+    known: Vec<Column>,
+}
+
+/// A header's cell with nothing but its letters and digits, as releases differ in the rest.
+fn bare(name: &str) -> String {
+    name.chars().filter(char::is_ascii_alphanumeric).collect()
+}
+
+pub fn is_socket_reads(name: &str) -> bool {
+    bare(name) == "memreadmbs"
+}
+
+fn meaning(name: &str) -> Option<(Option<Tier>, Quantity, Option<ChannelId>)> {
+    let name = bare(name);
+    let digits: String = name.chars().filter(char::is_ascii_digit).collect();
+    let (tier, quantity) = match name.replace(&digits, "").as_str() {
+        "memreadmbs" | "chread" => (Some(Tier::Dram), Quantity::ReadBytes),
+        "memwritembs" | "chwrite" => (Some(Tier::Dram), Quantity::WriteBytes),
+        "pmmreadmbs" | "chpmmread" => (Some(Tier::Pmm), Quantity::ReadBytes),
+        "pmmwritembs" | "chpmmwrite" => (Some(Tier::Pmm), Quantity::WriteBytes),
+        "hbmreadmbs" | "mcdramreadmbs" | "edcchread" => (Some(Tier::Hbm), Quantity::ReadBytes),
+        "hbmwritembs" | "mcdramwritembs" | "edcchwrite" => (Some(Tier::Hbm), Quantity::WriteBytes),
+        "nmhitsms" => (None, Quantity::NearHits),
+        "nmmissesms" => (None, Quantity::NearMisses),
+        _ => return None,
+    };
+    Some((tier, quantity, digits.parse().ok().map(ChannelId)))
+}
+
+fn width(cells: &[Cow<str>]) -> usize {
+    cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
+}
+
+impl Columns {
+    /// From the two header rows, in lower case.
+    pub fn new(owners: &[Cow<str>], names: &[Cow<str>]) -> Result<Self> {
+        let find = |name: &str| {
+            let found = names.iter().position(|cell| cell == name);
+            found.with_context(|| format!("the header has no `{name}` column: use the log as pcm-memory wrote it"))
+        };
+        let mut known = Vec::new();
+        let mut socket = None;
+        for (at, name) in names.iter().enumerate() {
+            // A spreadsheet leaves all but the first of merged cells empty.
+            if let Some(owner) = owners.get(at).filter(|owner| !owner.is_empty()) {
+                socket = owner.strip_prefix("skt").and_then(|id| id.trim().parse().ok()).map(SocketId);
+            }
+            let Some((tier, quantity, channel)) = meaning(name) else { continue };
+            let socket = socket.with_context(|| {
+                format!("no socket is named above `{name:.40}`: keep both header rows, the first with SKT0 in it")
+            })?;
+            ensure!(known.len() < MOST_SERIES, too_many_series());
+            ensure!(
+                channel < Some(ChannelId(MOST_CHANNELS)),
+                "`{name:.40}` is past the limit of {MOST_CHANNELS} channels"
+            );
+            known.push(Column { at, name: name.to_string(), topic: Topic { socket, tier, quantity }, channel });
+        }
+        let different = distinct(known.iter().map(|column| (column.topic, column.channel))).len();
+        ensure!(different == known.len(), "the header names one socket's column twice: check the row with SKT0 in it");
+        Ok(Self { date: find("date")?, time: find("time")?, width: width(names), known })
+    }
+
+    /// A row's figure for each known column, in bytes or events a second.
+    pub fn rates(&self, cells: &[Cow<str>]) -> Result<Vec<f64>> {
+        let (found, wanted) = (width(cells), self.width);
+        let hint =
+            if found > wanted { ": if its numbers have commas, quote them or separate cells with `;`" } else { "" };
+        ensure!(found == wanted, "the row has {found} cells where the header has {wanted}{hint}");
+        let rate = |column: &Column| match cells[column.at].as_ref() {
+            // pcm-memory leaves a channel's cells empty when it has counted nothing.
+            "" | "-1.00" if column.channel.is_some() => Ok(0.0),
+            cell => Ok(number::parse(cell, ThreeDigits::AreAmbiguous)? * MEGA),
+        };
+        self.known.iter().map(rate).collect()
+    }
+
+    /// The tiers whose channels do not add up to the socket's own figure in this row.
+    fn uneven(&self, rates: &[f64]) -> Vec<(SocketId, Option<Tier>)> {
+        let mut sums = BTreeMap::new();
+        for (column, rate) in self.known.iter().zip(rates).filter(|(column, _)| column.channel.is_some()) {
+            *sums.entry(column.topic).or_insert(0.0) += rate;
+        }
+        let differs = |(column, rate): &(&Column, &f64)| {
+            let rounding = MEGA + *rate * 0.01;
+            column.channel.is_none() && sums.get(&column.topic).is_some_and(|sum| (sum - *rate).abs() > rounding)
+        };
+        self.known
+            .iter()
+            .zip(rates)
+            .filter(differs)
+            .map(|(column, _)| (column.topic.socket, column.topic.tier))
+            .collect()
+    }
+
+    /// Chooses between each tier's channels and its socket figure. Under `-mm` the channels are all 0.
+    pub fn plan(&self, first_rates: &[f64]) -> Plan {
+        let uneven = self.uneven(first_rates);
+        let memory = |column: &Column| (column.topic.socket, column.topic.tier);
+        let mut by_channel = distinct(self.known.iter().filter(|column| column.channel.is_some()).map(memory));
+        by_channel.retain(|memory| !uneven.contains(memory));
+        let mut sources = Vec::new();
+        for (at, column) in self.known.iter().enumerate() {
+            if column.channel.is_some() == by_channel.contains(&memory(column)) {
+                sources.push(at);
+            }
+        }
+        Plan { sources, by_channel }
+    }
+}
+
+/// The columns that become series.
+pub struct Plan {
+    sources: Vec<usize>,
+    by_channel: Vec<(SocketId, Option<Tier>)>,
+}
+
+impl Plan {
+    pub fn layout(&self, columns: &Columns) -> Layout {
+        let used = || self.sources.iter().map(|&at| &columns.known[at]);
+        let channels_of = |socket, tier| {
+            let own = used().filter(|column| (column.topic.socket, column.topic.tier) == (socket, Some(tier)));
+            distinct(own.filter_map(|column| column.channel))
+        };
+        let series = used().map(|Column { topic, channel, name, .. }| {
+            let socket = Some(topic.socket);
+            let place = match (topic.tier, channel) {
+                (Some(tier), Some(channel)) => {
+                    // Older releases have no columns for an empty channel.
+                    let position = channels_of(topic.socket, tier).partition_point(|other| other < channel);
+                    Place::Channel(socket, tier, ChannelId(position as u32))
+                }
+                (Some(tier), None) => Place::Memory(socket, tier),
+                (None, _) => Place::Socket(socket),
+            };
+            sink::series(place, topic.quantity, name)
+        });
+        let memory = |(socket, tier)| {
+            let info = |channel| ChannelInfo { pmu: Some(format!("Ch{channel}")), node: None };
+            let channels = channels_of(socket, tier).into_iter().map(info).collect();
+            let unconfirmed = tier == Tier::Pmm;
+            MemoryInfo {
+                socket: Some(socket),
+                tier,
+                source: Source::Import,
+                channels,
+                unconfirmed,
+                ..Default::default()
+            }
+        };
+        let tiers = distinct(used().filter_map(|column| Some((column.topic.socket, column.topic.tier?))));
+        let layout = Layout {
+            sockets: distinct(used().map(|column| Some(column.topic.socket))),
+            memories: tiers.into_iter().map(memory).collect(),
+            ..Layout::default()
+        };
+        sink::log_layout("pcm-memory", true, series.collect(), layout)
+    }
+
+    pub fn series(&self) -> usize {
+        self.sources.len()
+    }
+
+    /// A row's rate for each series.
+    pub fn pick(&self, columns: &Columns, rates: &[f64]) -> Result<Vec<Option<f64>>> {
+        let adds_up = columns.uneven(rates).iter().all(|memory| !self.by_channel.contains(memory));
+        ensure!(adds_up, "the channels do not add up to their socket's figure");
+        let busy = columns.known.iter().zip(rates).filter(|(_, rate)| **rate > 0.0);
+        let busy = distinct(busy.map(|(column, _)| (column.topic.socket, column.topic.tier)));
+        // Under `-mm` some parts have no counter left for DRAM, and it reads 0 beside busy PMM.
+        let is_counted = |Topic { socket, tier, .. }| {
+            tier != Some(Tier::Dram) || busy.contains(&(socket, tier)) || !busy.contains(&(socket, Some(Tier::Pmm)))
+        };
+        Ok(self.sources.iter().map(|&at| is_counted(columns.known[at].topic).then_some(rates[at])).collect())
+    }
+}

@@ -1,0 +1,117 @@
+//! `pcm-memory -csv`: two header rows, then one row of rates for each interval.
+
+mod columns;
+mod run;
+
+use anyhow::{Context, Result, bail, ensure};
+use jiff::Timestamp;
+use jiff::civil::{Date, Time};
+use jiff::tz::TimeZone;
+
+use super::lines::{Line, cells};
+use super::number::BadNumber;
+use super::sink::Sink;
+use columns::Columns;
+use run::{Row, Run};
+
+const SEPARATORS: [&str; 4] = [",", ";", "\t", "|"];
+
+#[derive(Default)]
+pub struct Reader {
+    /// The latest row that names sockets, which the header follows.
+    owners: String,
+    table: Option<Table>,
+    /// The banner, or the boxes that pcm-memory draws without `-csv`.
+    signs: bool,
+}
+
+struct Table {
+    separator: &'static str,
+    run: Run,
+}
+
+impl Reader {
+    pub fn has_header(&self) -> bool {
+        self.table.is_some()
+    }
+
+    pub fn has_signs(&self) -> bool {
+        self.signs
+    }
+
+    pub fn read(&mut self, line: &Line, sink: &mut Sink) -> Result<()> {
+        let lower = line.text.to_lowercase();
+        self.signs |= lower.contains("memory bandwidth monitoring utility") || lower.contains("throughput(mb/s)");
+        if lower.contains("skt0") {
+            self.owners = lower;
+        } else if let Some(separator) = header_separator(&lower) {
+            let columns = Columns::new(&cells(&self.owners, separator), &cells(&lower, separator))?;
+            self.start(separator, columns, sink)?;
+        } else if let Some(table) = &mut self.table {
+            table.read(line, sink)?;
+        }
+        Ok(())
+    }
+
+    fn start(&mut self, separator: &'static str, columns: Columns, sink: &mut Sink) -> Result<()> {
+        match &mut self.table {
+            Some(table) if table.separator == separator && table.run.columns == columns => table.run.header_again(),
+            table => {
+                if let Some(mut former) = table.replace(Table { separator, run: Run::new(columns) }) {
+                    former.run.finish(sink)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finish(self, sink: &mut Sink) -> Result<()> {
+        let Some(mut table) = self.table else {
+            bail!("this is pcm-memory's output, but it has no CSV header: record with `pcm-memory 1 -csv=FILE`")
+        };
+        table.run.finish(sink)
+    }
+}
+
+/// The separator, if this line names pcm-memory's columns.
+fn header_separator(lower: &str) -> Option<&'static str> {
+    let is_header = |separator: &&str| cells(lower, separator).iter().any(|cell| columns::is_socket_reads(cell));
+    lower.contains("read").then(|| SEPARATORS.into_iter().find(is_header))?
+}
+
+impl Table {
+    /// A line with no time of day in its place is some program's message.
+    fn read(&mut self, line: &Line, sink: &mut Sink) -> Result<()> {
+        let cells = cells(&line.text, self.separator);
+        let columns = &self.run.columns;
+        let (Some(date), Some(time)) = (cells.get(columns.date), cells.get(columns.time)) else { return Ok(()) };
+        let is_time = time.starts_with(|c: char| c.is_ascii_digit()) && time.contains(':');
+        if !is_time || (cells.len() <= columns.time + 2 && line.ended) {
+            return Ok(());
+        }
+        match (moment(date, time), columns.rates(&cells)) {
+            (Ok(time), Ok(rates)) => self.run.push(Row { line: line.number, time, rates: Some(rates) }, sink),
+            (_, Err(error)) if matches!(error.downcast_ref(), Some(BadNumber::Ambiguous(_))) => Err(error),
+            (Err(error), Ok(_)) => Err(error),
+            (_, Err(_)) if !line.ended => {
+                sink.warn(format!("line {}: the last row is cut short, and is left out", line.number));
+                Ok(())
+            }
+            (time, Err(error)) => {
+                sink.warn(format!("line {}: {error}", line.number));
+                time.map_or(Ok(()), |time| self.run.push(Row { line: line.number, time, rates: None }, sink))
+            }
+        }
+    }
+}
+
+/// The log names no zone. Its times are taken as UTC and shown in UTC, and so appear as written.
+fn moment(date: &str, time: &str) -> Result<Timestamp> {
+    let day = ["%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y"].into_iter().find_map(|form| Date::strptime(form, date).ok());
+    let day = day.filter(|day| day.year() >= 1970).with_context(|| {
+        format!("the order of day and month in `{date:.40}` is not certain: write dates as 2026-01-31")
+    })?;
+    let clock = Time::strptime("%H:%M:%S%.f", time.replace(',', "."));
+    ensure!(clock.is_ok(), "`{time:.40}` is not a time of day: write times as 13:59:07.250");
+    Ok(TimeZone::UTC.to_timestamp(day.to_datetime(clock?))?)
+}

@@ -1,0 +1,121 @@
+//! `perf stat`: one row for each event, place and interval, among whatever else was printed.
+
+mod event;
+mod plan;
+mod row;
+mod run;
+mod syntax;
+
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+
+use super::lines::Line;
+use super::number;
+use super::sink::Sink;
+use event::Meaning;
+use plan::Counter;
+use row::{Form, Row};
+use run::Run;
+
+const EVENTS_TO_RECORD: &str = "this perf log has no memory traffic events. Record with `perf stat -a -I 1000 \
+    --per-socket -e EVENTS`, where EVENTS is
+  Xeon:               uncore_imc/cas_count_read/,uncore_imc/cas_count_write/
+  Xeon 6:             uncore_imc/cas_count_read_sch0/ and _sch1, and the same for write
+  Core to 10th gen:   uncore_imc/data_reads/,uncore_imc/data_writes/
+  later Core:         uncore_imc_free_running/data_read/,uncore_imc_free_running/data_write/
+  Zen 4 and later:    amd_umc/event=0xa,rdwrmask=1/,amd_umc/event=0xa,rdwrmask=2/
+  Zen 2 and 3:        dram_channel_data_controller_0 to _7";
+
+#[derive(Default)]
+pub struct Reader {
+    run: Run,
+    has_rows: bool,
+    has_memory_events: bool,
+    has_traffic_events: bool,
+    /// The counter of the row before, whose percentage may follow on a line of metrics.
+    latest: Option<Counter>,
+}
+
+impl Reader {
+    pub fn has_rows(&self) -> bool {
+        self.has_rows
+    }
+
+    pub fn has_memory_events(&self) -> bool {
+        self.has_memory_events
+    }
+
+    pub fn read(&mut self, line: &Line, sink: &mut Sink) -> Result<()> {
+        let text = line.text.trim().to_lowercase();
+        if let Some(date) = text.trim_start_matches('"').strip_prefix("# started on ") {
+            self.next_run(Run::started(start_time(date)), sink)?;
+        } else if text.starts_with("performance counter stats for") {
+            self.has_rows = true;
+        } else if let Some(elapsed) = elapsed_time(&text) {
+            if !self.run.is_timed() {
+                self.run.set_length(elapsed);
+                self.next_run(Run::default(), sink)?;
+            }
+        } else if let Some(row) = syntax::row(&text) {
+            self.read_row(&row, line, sink)?;
+        } else if let Some((counter, share)) = self.latest.as_ref().zip(syntax::share_after_metric(&text)) {
+            self.run.set_share(counter, share);
+        }
+        Ok(())
+    }
+
+    fn read_row(&mut self, row: &Row, line: &Line, sink: &mut Sink) -> Result<()> {
+        self.has_rows |= row.time.is_some() || row.run_time.is_some();
+        self.latest = None;
+        let is_summary = row.time.is_none() && self.run.is_timed();
+        if is_summary || row.cpus == Some(0) {
+            return Ok(());
+        }
+        let meaning = Meaning::of(&row.event);
+        if let Some(meaning) = meaning {
+            let counter = Counter { site: row.site.clone(), meaning };
+            // Without its end, a row does not say whether it was multiplexed.
+            if !line.ended && row.share.is_none() && self.run.had_share(&counter) {
+                return Ok(());
+            }
+            if self.run.ends_before(row, &counter) {
+                self.next_run(Run::default(), sink)?;
+            }
+            self.run.add(&counter, row, line.number, sink)?;
+            (self.has_rows, self.has_memory_events) = (true, true);
+            self.has_traffic_events |= meaning.tier.is_some();
+            self.latest = (row.form == Form::Plain).then_some(counter);
+        }
+        self.run.learn_length(row, meaning);
+        Ok(())
+    }
+
+    fn next_run(&mut self, next: Run, sink: &mut Sink) -> Result<()> {
+        std::mem::replace(&mut self.run, next).finish(sink)
+    }
+
+    pub fn finish(self, sink: &mut Sink) -> Result<()> {
+        if !self.has_traffic_events {
+            bail!(EVENTS_TO_RECORD);
+        }
+        self.run.finish(sink)
+    }
+}
+
+/// `mon dec  4 14:24:26 2017`: local time with no zone, which is taken as UTC and so shown as written.
+fn start_time(text: &str) -> Option<Timestamp> {
+    let words: Vec<_> =
+        text.split(|c: char| !c.is_ascii_alphanumeric() && c != ':').filter(|w| !w.is_empty()).collect();
+    let moment = DateTime::strptime("%b %d %H:%M:%S %Y", words.get(1..5)?.join(" ")).ok()?;
+    TimeZone::UTC.to_timestamp(moment).ok()
+}
+
+/// `10.019509049 seconds time elapsed`, with `+- 0.0002` after the number under `-r`.
+fn elapsed_time(text: &str) -> Option<Duration> {
+    let seconds = text.split_once("seconds time elapsed")?.0.split_whitespace().next()?;
+    Duration::try_from_secs_f64(number::decimal(seconds)?).ok()
+}
