@@ -23,7 +23,7 @@ const FIRST_WINDOW: Duration = Duration::from_millis(250);
 /// Just under a second, so that ticks a second apart never miss it.
 const SHORTEST_WINDOW: Duration = Duration::from_millis(900);
 const LONGEST_WINDOW: Duration = Duration::from_secs(30);
-/// Reading a process takes some 10 microseconds, so this keeps scans to about half a percent of one CPU.
+/// Reading a process takes tens of microseconds at most, so scans stay near one percent of one CPU.
 const WINDOW_A_PROCESS: Duration = Duration::from_millis(2);
 
 /// Lives on a collector thread of its own.
