@@ -1,13 +1,67 @@
-//! `memtop dashboard`.
+//! `memtop` with no command: the live dashboard.
 
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 
+use super::Misuse;
+use super::counters::{CounterArgs, parse_interval};
+use super::runtime::{Shutdown, block_on};
+use super::screen::{Live, View, ViewArgs, show};
+use crate::config::Config;
+use crate::replay::{Player, Wake};
+use crate::sample::Mode;
+use crate::ui::panes::HISTORY;
+use crate::ui::shell::{Shell, Terminal};
+
 #[derive(Debug, clap::Args)]
 #[group(skip)]
-pub struct Args {}
+pub struct Args {
+    /// Record to this file while the dashboard runs
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    /// Overwrite the file of --record if it exists
+    #[arg(long, requires = "record")]
+    force: bool,
+    /// Leave the names of processes out of recordings
+    #[arg(long)]
+    no_processes: bool,
+    #[command(flatten)]
+    counters: CounterArgs,
+    #[command(flatten)]
+    view: ViewArgs,
+}
 
-pub fn run(_args: Args) -> Result<ExitCode> {
-    bail!("not built")
+pub fn run(args: Args) -> Result<ExitCode> {
+    if args.record.as_deref() == Some(Path::new("-")) {
+        bail!(Misuse("the dashboard needs standard output: give --record a file, or use `memtop record -`".into()));
+    }
+    let config = Config::load()?;
+    let View { panes, theme, mouse } = args.view.resolve(&config)?;
+    let mut counters = args.counters;
+    counters.interval = counters.interval.or(config.get("interval", parse_interval)?);
+    counters.peak = counters.peak.or(config.get("peak", str::parse)?);
+    let usual_mode = config.get("mode", parse_mode)?.unwrap_or_default();
+    Terminal::check("memtop stat")?;
+    block_on(async {
+        let (shutdown, wake) = (Shutdown::listen()?, Wake::default());
+        let sampler = counters.start(usual_mode, false)?;
+        let mut player = Player::new(Box::new(sampler.ring().clone()), HISTORY, wake.clone())?;
+        player.follow()?;
+        let mut live = Live::new(sampler, counters.interval(), args.no_processes, wake.clone());
+        if let Some(path) = &args.record {
+            live.record(path, args.force)?;
+        }
+        show(Shell::new(live.feed(), player, panes, theme), Some(live), mouse, wake, shutdown).await
+    })
+}
+
+fn parse_mode(text: &str) -> Result<Mode, &'static str> {
+    match text.to_lowercase().as_str() {
+        "basic" => Ok(Mode::Basic),
+        "default" => Ok(Mode::Default),
+        "all" => Ok(Mode::All),
+        _ => Err("give basic, default or all"),
+    }
 }

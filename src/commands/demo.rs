@@ -1,13 +1,32 @@
-//! `memtop demo`.
+//! `memtop demo`: a bundled recording of a simulated server, which scripts/record-demo makes.
 
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
+
+use super::runtime::{Shutdown, block_on};
+use super::screen::{View, ViewArgs, show};
+use crate::config::Config;
+use crate::record;
+use crate::replay::{Player, Wake};
+use crate::ui::panes::HISTORY;
+use crate::ui::shell::{Feed, Shell, Terminal};
+
+static RECORDING: &[u8] = include_bytes!("../../assets/demo.mcap");
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    view: ViewArgs,
+}
 
-pub fn run(_args: Args) -> Result<ExitCode> {
-    bail!("not built")
+pub fn run(args: Args) -> Result<ExitCode> {
+    let View { panes, theme, mouse } = args.view.resolve(&Config::load()?)?;
+    Terminal::check("memtop stat")?;
+    let wake = Wake::default();
+    let mut player = Player::new(record::open_bytes(RECORDING)?, HISTORY, wake.clone())?;
+    player.play_in_a_loop()?;
+    let shell = Shell::new(Feed::Demo, player, panes, theme);
+    block_on(async { show(shell, None, mouse, wake, Shutdown::listen()?).await })
 }

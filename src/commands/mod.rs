@@ -14,6 +14,7 @@ pub mod stat;
 
 mod counters;
 mod runtime;
+mod screen;
 
 use std::fmt::Display;
 use std::io::Write;

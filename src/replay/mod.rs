@@ -1,5 +1,25 @@
 //! Moving through a timeline, live or recorded, like a video player.
 
+mod cursor;
+mod given_peak;
 mod moment;
+mod overview;
+mod player;
+mod scan;
+mod search;
+mod survey;
+mod when;
 
+#[cfg(test)]
+mod tests;
+
+pub use given_peak::GivenPeak;
 pub use moment::{MemoryMoment, Moment, SocketMoment};
+pub use overview::{Overview, Strip};
+pub use player::{Motion, Player, SPEEDS};
+pub use search::Direction;
+pub use survey::Bucket;
+pub use when::{Clock, When};
+
+/// Lets a background reader tell the screen that it has news.
+pub type Wake = std::sync::Arc<tokio::sync::Notify>;

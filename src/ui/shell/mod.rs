@@ -1,1 +1,185 @@
 //! The header, the timeline, the key line and prompts, and the terminal itself.
+
+mod bar;
+mod footer;
+mod header;
+mod keys;
+mod notices;
+mod prompt;
+mod terminal;
+mod wire;
+
+#[cfg(test)]
+mod tests;
+
+use std::time::{Duration, Instant};
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::text::Line;
+
+use self::header::Header;
+use self::prompt::Prompt;
+use super::panes::{Panes, Scene};
+use super::theme::{Role, Theme};
+use crate::replay::{Clock, Motion, Player};
+use crate::sample::Marker;
+use crate::units::Share;
+
+pub use notices::Notices;
+pub use terminal::{Input, Terminal};
+
+/// Below this height the timeline gives its rows to the panes.
+const SHORTEST_WITH_TIMELINE: u16 = 12;
+
+/// What the samples are.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Feed {
+    Live(LiveStatus),
+    Recording,
+    /// A recording of a simulated machine.
+    Demo,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct LiveStatus {
+    pub interval: Duration,
+    /// How much has been recorded.
+    pub recording: Option<Duration>,
+    /// Why the last recording ended by itself.
+    pub recording_failure: Option<String>,
+    /// How far a calibration is, and what it measures now.
+    pub calibration: Option<(Share, String)>,
+}
+
+/// What a key asks for that the shell cannot do itself.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Request {
+    Quit,
+    Suspend,
+    Repaint,
+    Live(LiveRequest),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum LiveRequest {
+    SetInterval(Duration),
+    ToggleRecording,
+    Calibrate,
+    CancelCalibration,
+    Mark(Marker),
+}
+
+/// The whole screen. It does no input or output, and reads no clock.
+pub struct Shell {
+    pub feed: Feed,
+    pub player: Player,
+    pub panes: Panes,
+    pub notices: Notices,
+    theme: Theme,
+    prompt: Option<Prompt>,
+    /// The live view has gone back in time, and is not merely paused.
+    rewound: bool,
+    /// Where the timeline was last drawn.
+    bar: Rect,
+}
+
+impl Shell {
+    pub fn new(feed: Feed, player: Player, panes: Panes, theme: Theme) -> Self {
+        let (notices, bar) = (Notices::default(), Rect::ZERO);
+        Self { feed, player, panes, notices, theme, prompt: None, rewound: false, bar }
+    }
+
+    fn live(&self) -> Option<&LiveStatus> {
+        match &self.feed {
+            Feed::Live(status) => Some(status),
+            Feed::Recording | Feed::Demo => None,
+        }
+    }
+
+    fn shows_the_past(&self) -> bool {
+        self.live().is_none() || self.rewound
+    }
+
+    /// Catches up with the time, and returns whether the screen changes.
+    pub fn tick(&mut self, now: Instant) -> bool {
+        let searching = self.player.is_searching();
+        let moved = self.player.tick(now).unwrap_or_else(|error| {
+            self.notices.warn(format!("{error:#}"));
+            true
+        });
+        for warning in self.player.take_warnings() {
+            self.notices.warn_and_keep(warning);
+        }
+        if self.live().is_some() && self.player.motion() == Motion::Following && !self.player.is_searching() {
+            self.rewound = false;
+            self.player.drop_overview();
+        }
+        let hidden = self.player.motion() == Motion::Paused && !self.shows_the_past();
+        self.notices.tick(now) || (moved && !hidden) || searching != self.player.is_searching()
+    }
+
+    /// When the next tick is needed, if nothing else happens.
+    pub fn due(&self) -> Option<Instant> {
+        self.player.due().into_iter().chain(self.notices.due()).min()
+    }
+
+    pub fn draw(&mut self, buffer: &mut Buffer) {
+        let mut rest = buffer.area;
+        let zoomed = self.panes.zoomed();
+        if !zoomed {
+            let row = take_top(&mut rest, 1);
+            self.header().draw(&self.theme, row, buffer);
+        }
+        self.draw_footer(take_bottom(&mut rest, 1), buffer);
+        for line in self.alerts(rest).iter().rev() {
+            draw_line(line, take_bottom(&mut rest, 1), buffer);
+        }
+        let with_timeline = self.shows_the_past() && !zoomed && buffer.area.height >= SHORTEST_WITH_TIMELINE;
+        self.draw_timeline(take_bottom(&mut rest, if with_timeline { bar::HEIGHT } else { 0 }), buffer);
+        let (frame, history, live) = (self.player.frame(), self.player.history(), self.live().is_some());
+        let shell_keys = &keys::help(live);
+        self.panes.draw(Scene { frame, history, live, shell_keys }, &self.theme, rest, buffer);
+        self.theme.finish(buffer);
+    }
+
+    fn header(&self) -> Header<'_> {
+        let player = &self.player;
+        Header {
+            frame: player.frame(),
+            feed: &self.feed,
+            motion: player.motion(),
+            speed: player.speed(),
+            ended: self.live().is_none() && player.at_end(),
+        }
+    }
+
+    fn draw_timeline(&mut self, area: Rect, buffer: &mut Buffer) {
+        self.bar = bar::columns(area);
+        if self.bar.is_empty() {
+            return;
+        }
+        match self.player.strip(self.bar.width.into()) {
+            Ok(strip) => bar::draw(&strip, &Clock::of(&self.player.frame().layout), &self.theme, area, buffer),
+            Err(error) => {
+                draw_line(&Line::styled(format!(" {error:#}"), self.theme.style(Role::Critical)), area, buffer)
+            }
+        }
+    }
+}
+
+fn take_top(area: &mut Rect, rows: u16) -> Rect {
+    let taken = Rect { height: rows.min(area.height), ..*area };
+    (area.y, area.height) = (area.y + taken.height, area.height - taken.height);
+    taken
+}
+
+fn take_bottom(area: &mut Rect, rows: u16) -> Rect {
+    let height = rows.min(area.height);
+    area.height -= height;
+    Rect { y: area.bottom(), height, ..*area }
+}
+
+fn draw_line(line: &Line, area: Rect, buffer: &mut Buffer) {
+    ratatui::widgets::Widget::render(line, area, buffer);
+}

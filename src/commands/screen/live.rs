@@ -1,0 +1,195 @@
+//! The live dashboard's hold on the machine: the sampler, a recording and a calibration.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use tokio::sync::watch;
+
+use super::calibration::Calibration;
+use crate::calibrate::Outcome;
+use crate::collect::Sampler;
+use crate::peak::Peaks;
+use crate::record::{self, Recorder, Status};
+use crate::replay::Wake;
+use crate::ui::shell::{Feed, LiveRequest, LiveStatus, Notices, Shell};
+use crate::units::BytesPerSec;
+
+/// With a long interval, the first figures come after this, not after a whole one.
+const FIRST_FIGURES: Duration = Duration::from_secs(1);
+
+pub struct Live {
+    // Before the sampler, so that it is dropped first when a panic unwinds.
+    recording: Option<(Recorder, PathBuf)>,
+    sampler: Sampler,
+    status: LiveStatus,
+    no_processes: bool,
+    calibration: Option<Calibration>,
+    /// When to take a sample out of turn.
+    early_sample: Option<Instant>,
+    /// How many samples there were when the last marker was handed over.
+    marked_at: Option<u64>,
+    probing: bool,
+    watching_processes: bool,
+    wake: Wake,
+}
+
+impl Live {
+    pub fn new(sampler: Sampler, interval: Duration, no_processes: bool, wake: Wake) -> Self {
+        Self {
+            recording: None,
+            sampler,
+            status: LiveStatus { interval, ..LiveStatus::default() },
+            no_processes,
+            calibration: None,
+            early_sample: (interval > 2 * FIRST_FIGURES).then(|| Instant::now() + FIRST_FIGURES),
+            marked_at: None,
+            probing: false,
+            watching_processes: false,
+            wake,
+        }
+    }
+
+    pub fn feed(&self) -> Feed {
+        Feed::Live(self.status.clone())
+    }
+
+    pub fn samples(&self) -> watch::Receiver<()> {
+        self.sampler.ring().changes()
+    }
+
+    /// When [`Live::tend`] has something to do.
+    pub fn due(&self) -> Option<Instant> {
+        self.early_sample
+    }
+
+    pub fn record(&mut self, path: &Path, force: bool) -> Result<()> {
+        let options = record::Options { force, no_processes: self.no_processes };
+        self.recording = Some((Recorder::start(self.sampler.ring(), path, &options)?, path.to_owned()));
+        self.status.recording_failure = None;
+        if !self.no_processes {
+            self.watch_processes();
+        }
+        Ok(())
+    }
+
+    fn watch_processes(&mut self) {
+        if !std::mem::replace(&mut self.watching_processes, true) {
+            self.sampler.start_processes();
+        }
+    }
+
+    /// Starts what the panes need and tells the shell how things stand. Returns whether that is news.
+    pub fn tend(&mut self, shell: &mut Shell, now: Instant) -> bool {
+        if self.early_sample.take_if(|due| *due <= now).is_some() {
+            self.sampler.sample_now();
+        }
+        if shell.panes.shows_latency() && !std::mem::replace(&mut self.probing, true) {
+            self.sampler.start_probe();
+        }
+        if shell.panes.shows_processes() {
+            self.watch_processes();
+        }
+        self.tend_recording();
+        self.tend_calibration(&mut shell.notices);
+        std::mem::replace(&mut shell.feed, self.feed()) != shell.feed
+    }
+
+    fn tend_recording(&mut self) {
+        self.status.recording = match self.recording.as_ref().map(|(recorder, _)| recorder.status()) {
+            Some(Status::Recording(length)) => Some(Duration::from_secs(length.as_secs_f64().round() as u64)),
+            Some(Status::Failed(why)) => {
+                (self.recording, self.status.recording_failure) = (None, Some(why));
+                None
+            }
+            None => None,
+        };
+    }
+
+    fn tend_calibration(&mut self, notices: &mut Notices) {
+        if let Some(result) = self.calibration.as_mut().and_then(Calibration::result) {
+            self.calibration = None;
+            match result {
+                Ok(Some(Outcome { peaks: Some(peaks), summary })) => {
+                    self.sampler.set_peaks(Peaks { given: self.given_peak(), ..peaks });
+                    notices.tell_and_keep(summary);
+                }
+                Ok(Some(Outcome { peaks: None, summary })) => notices.warn_and_keep(summary),
+                Ok(None) => notices.tell("calibration cancelled; the peak is as it was"),
+                Err(error) => notices.warn_and_keep(format!("cannot calibrate: {error:#}")),
+            }
+        }
+        self.status.calibration = self.calibration.as_ref().map(|run| (run.progress.done, run.progress.step.clone()));
+    }
+
+    fn given_peak(&self) -> Option<BytesPerSec> {
+        self.sampler.ring().latest()?.layout.peaks.given
+    }
+
+    pub fn grant(&mut self, request: LiveRequest, notices: &mut Notices) {
+        if let Err(error) = self.try_to_grant(request, notices) {
+            notices.warn_and_keep(format!("{error:#}"));
+        }
+    }
+
+    fn try_to_grant(&mut self, request: LiveRequest, notices: &mut Notices) -> Result<()> {
+        match request {
+            LiveRequest::SetInterval(interval) => {
+                self.sampler.set_interval(interval);
+                self.status.interval = interval;
+            }
+            LiveRequest::ToggleRecording if self.recording.is_some() => self.stop_recording(notices)?,
+            LiveRequest::ToggleRecording => {
+                let now = jiff::tz::TimeZone::system().to_datetime(jiff::Timestamp::now());
+                let path = fresh_name(now, Path::exists).context("no free name for a recording")?;
+                self.record(&path, false)?;
+                notices.tell(format!("recording to {}, with the history so far", path.display()));
+            }
+            LiveRequest::Calibrate => self.calibration = Some(Calibration::start(self.wake.clone())?),
+            LiveRequest::CancelCalibration => self.calibration.iter().for_each(Calibration::cancel),
+            LiveRequest::Mark(marker) => {
+                self.sampler.mark(marker);
+                self.marked_at = Some(self.sampler.ring().numbers().end);
+            }
+        }
+        Ok(())
+    }
+
+    fn stop_recording(&mut self, notices: &mut Notices) -> Result<()> {
+        let Some((recorder, path)) = self.recording.take() else { return Ok(()) };
+        let samples = self.sampler.ring().numbers().end;
+        // Without one more sample, the file would lack its last marker, or hold no interval at all.
+        if samples < 2 || self.marked_at == Some(samples) {
+            self.sampler.sample_now();
+        }
+        recorder.finish()?;
+        notices.tell_and_keep(format!("recorded to {}", path.display()));
+        Ok(())
+    }
+
+    /// Closes the recording. It is an error if that, or the last one, has failed.
+    pub fn finish(mut self, notices: &mut Notices) -> Result<()> {
+        self.stop_recording(notices)?;
+        self.status.recording_failure.take().map_or(Ok(()), |why| Err(anyhow::Error::msg(why)))
+    }
+}
+
+/// `memtop-20260105-140327.mcap`, with a number after it if that is taken.
+fn fresh_name(now: jiff::civil::DateTime, taken: impl Fn(&Path) -> bool) -> Option<PathBuf> {
+    let stamp = now.strftime("memtop-%Y%m%d-%H%M%S").to_string();
+    let names = std::iter::once(format!("{stamp}.mcap")).chain((2..100).map(|count| format!("{stamp}-{count}.mcap")));
+    names.map(PathBuf::from).find(|name| !taken(name))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_second_recording_in_one_second_gets_its_own_name() {
+        let now = "2026-01-05T14:03:27".parse().unwrap();
+        let first = fresh_name(now, |_| false).unwrap();
+        assert_eq!(first, Path::new("memtop-20260105-140327.mcap"));
+        assert_eq!(fresh_name(now, |name| name == first).unwrap(), Path::new("memtop-20260105-140327-2.mcap"));
+    }
+}

@@ -1,0 +1,10 @@
+//! What the dashboard, `replay` and `demo` share: their flags, and the loop that runs the screen.
+
+mod calibration;
+mod event_loop;
+mod live;
+mod view;
+
+pub use event_loop::show;
+pub use live::Live;
+pub use view::{View, ViewArgs};

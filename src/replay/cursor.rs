@@ -1,0 +1,211 @@
+//! A place in a timeline, with its frame and the history that leads to it. Seeking gives what playing gives.
+
+use std::ops::{ControlFlow, Range};
+
+use anyhow::{Context, Result};
+
+use super::Moment;
+use crate::model::{Deriver, Frame, LOOKBACK};
+use crate::sample::{Fault, Sample};
+use crate::timeline::Timeline;
+
+/// Moments kept beyond those that are shown, so that most steps back need derive only the frame.
+const SPARE_MOMENTS: usize = 60;
+
+pub struct Cursor {
+    timeline: Box<dyn Timeline>,
+    /// How many moments are shown.
+    depth: usize,
+    at: Position,
+    trail: Trail,
+    /// What the history holds before the timeline's start.
+    lead_in: Vec<Moment>,
+}
+
+/// The last sample that was fed to the deriver, and its frame.
+#[derive(Default)]
+struct Position {
+    deriver: Deriver,
+    number: u64,
+    frame: Frame,
+    faults: Vec<Fault>,
+}
+
+/// The moments up to the cursor. The two lists end together; only a lead-in has no numbers.
+#[derive(Default)]
+struct Trail {
+    moments: Vec<Moment>,
+    numbers: Vec<u64>,
+}
+
+impl Position {
+    /// Whether the sample ended an interval. If not, the frame has its layout and no figures.
+    fn take(&mut self, number: u64, sample: Sample) -> bool {
+        let (layout, time) = (sample.layout.clone(), sample.time);
+        self.number = number;
+        self.faults.clone_from(&sample.notes.faults);
+        let frame = self.deriver.push(sample);
+        let derived = frame.is_some();
+        self.frame = frame.unwrap_or_else(|| Frame { layout, time, ..Frame::default() });
+        derived
+    }
+}
+
+impl Trail {
+    fn push(&mut self, at: &Position, keep: usize) {
+        self.moments.push(Moment::of(&at.frame));
+        self.numbers.push(at.number);
+        if self.moments.len() > keep + SPARE_MOMENTS {
+            self.moments.drain(..self.moments.len() - keep);
+            self.numbers.drain(..self.numbers.len().saturating_sub(keep));
+        }
+    }
+
+    fn drop_last(&mut self, count: usize) {
+        self.moments.truncate(self.moments.len() - count);
+        self.numbers.truncate(self.numbers.len() - count);
+    }
+}
+
+/// The first sample from `number` on.
+pub fn sample_at(timeline: &mut dyn Timeline, number: u64) -> Result<Option<Sample>> {
+    let mut found = None;
+    timeline.read(number, &mut |_, sample| {
+        found = Some(sample);
+        ControlFlow::Break(())
+    })?;
+    Ok(found)
+}
+
+impl Cursor {
+    /// Starts on the first frame, and keeps `depth` moments of history.
+    pub fn new(mut timeline: Box<dyn Timeline>, depth: usize) -> Result<Self> {
+        let first = timeline.range()?.start;
+        sample_at(&mut *timeline, first)?.context("it holds no sample")?;
+        let mut cursor =
+            Self { timeline, depth, at: Position::default(), trail: Trail::default(), lead_in: Vec::new() };
+        cursor.rebuild(first, first)?;
+        Ok(cursor)
+    }
+
+    pub fn timeline(&mut self) -> &mut dyn Timeline {
+        &mut *self.timeline
+    }
+
+    pub fn number(&self) -> u64 {
+        self.at.number
+    }
+
+    pub fn frame(&self) -> &Frame {
+        &self.at.frame
+    }
+
+    /// The collectors that gave nothing to this frame.
+    pub fn faults(&self) -> &[Fault] {
+        &self.at.faults
+    }
+
+    /// Oldest first, and ending with the frame.
+    pub fn history(&self) -> &[Moment] {
+        &self.trail.moments[self.trail.moments.len().saturating_sub(self.depth)..]
+    }
+
+    /// Makes the history before the start that of earlier laps of a loop, and goes to the start.
+    pub fn lead_in_with_laps(&mut self) -> Result<()> {
+        let Range { start, end } = self.timeline.range()?;
+        self.seek(end)?;
+        let mut time = sample_at(&mut *self.timeline, start)?.context("it holds no sample")?.time;
+        let mut earlier = Vec::new();
+        for moment in self.history().iter().rev().cycle().take(self.depth) {
+            earlier.push(Moment { time, ..moment.clone() });
+            time = time.checked_sub(moment.interval)?;
+        }
+        earlier.reverse();
+        self.lead_in = earlier;
+        self.rebuild(start, start)
+    }
+
+    /// Moves on for as long as `wanted` takes the next sample, which it is shown with the present frame.
+    pub fn advance_while(&mut self, mut wanted: impl FnMut(&Frame, &Sample) -> bool) -> Result<()> {
+        let Self { timeline, at, trail, depth, .. } = self;
+        timeline.read(at.number + 1, &mut |number, sample| {
+            if !wanted(&at.frame, &sample) {
+                return ControlFlow::Break(());
+            }
+            if at.take(number, sample) {
+                trail.push(at, *depth + SPARE_MOMENTS);
+            }
+            ControlFlow::Continue(())
+        })
+    }
+
+    /// Goes to the first frame from `number` on, or else to the last.
+    pub fn seek(&mut self, number: u64) -> Result<()> {
+        let Range { start, end } = self.timeline.range()?;
+        let number = number.max(start + 1).min(end.saturating_sub(1));
+        let here = self.at.number;
+        if number == here {
+            Ok(())
+        } else if number < here {
+            self.rewind(number, start)
+        } else if here + 1 >= start && number - here <= self.depth as u64 {
+            self.feed(here + 1, number, here + 1)
+        } else {
+            self.rebuild(number, start)
+        }
+    }
+
+    /// Goes back by `frames`, which passes over numbers that a damaged file lacks.
+    pub fn step_back(&mut self, frames: usize) -> Result<()> {
+        let number = self.at_or_before(self.at.number.saturating_sub(frames as u64))?;
+        self.seek(number)
+    }
+
+    /// The last sample up to `number`, which is that one unless the file is damaged there.
+    fn at_or_before(&mut self, number: u64) -> Result<u64> {
+        let (start, mut found, mut reach) = (self.timeline.range()?.start, None, 0_u64);
+        while found.is_none() && reach <= number.saturating_sub(start).saturating_mul(2) {
+            self.timeline.read(number.saturating_sub(reach), &mut |each, _| {
+                found = Some(each).filter(|each| *each <= number).or(found);
+                if each < number { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            })?;
+            reach = reach.saturating_mul(2).saturating_add(1);
+        }
+        Ok(found.unwrap_or(start))
+    }
+
+    fn rewind(&mut self, number: u64, start: u64) -> Result<()> {
+        let numbers = &self.trail.numbers;
+        let index = numbers.partition_point(|each| *each < number);
+        let dropped = numbers.len() - index;
+        let from_the_start = self.lead_in.is_empty() && numbers.first().is_some_and(|first| *first <= start + 1);
+        if dropped == 0 || !(from_the_start || self.trail.moments.len() - dropped >= self.depth) {
+            return self.rebuild(number, start);
+        }
+        let from = numbers[index.saturating_sub(LOOKBACK as usize)].saturating_sub(1);
+        self.trail.drop_last(dropped);
+        self.at = Position::default();
+        self.feed(from.min(number.saturating_sub(LOOKBACK)), number, number)
+    }
+
+    fn rebuild(&mut self, number: u64, start: u64) -> Result<()> {
+        let oldest_moment = number.saturating_sub((self.depth + SPARE_MOMENTS) as u64);
+        let from = self.at_or_before(oldest_moment.saturating_sub(LOOKBACK))?;
+        let moments = if oldest_moment <= start + 1 { self.lead_in.clone() } else { Vec::new() };
+        self.trail = Trail { moments, numbers: Vec::new() };
+        self.at = Position::default();
+        self.feed(from, number, oldest_moment)
+    }
+
+    /// Derives from sample `from` until there is a frame at `to`. The frames before `oldest_moment` only warm up.
+    fn feed(&mut self, from: u64, to: u64, oldest_moment: u64) -> Result<()> {
+        let Self { timeline, at, trail, depth, .. } = self;
+        timeline.read(from, &mut |number, sample| {
+            let derived = at.take(number, sample);
+            if derived && number >= oldest_moment {
+                trail.push(at, *depth + SPARE_MOMENTS);
+            }
+            if derived && number >= to { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })
+    }
+}

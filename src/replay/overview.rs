@@ -1,0 +1,181 @@
+//! The whole timeline at a glance: what the bar shows at each zoom, and where markers and changes of verdict are.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::cursor::sample_at;
+use super::survey::{Bucket, Survey};
+use super::{Direction, Wake};
+use crate::timeline::Timeline;
+
+/// Zooming in stops before fewer frames than this are in view.
+const FEWEST_IN_VIEW: u64 = 16;
+
+pub struct Overview {
+    whole: Survey,
+    /// A finer survey of the frames in view, where the whole one is too coarse.
+    detail: Option<(Range<u64>, Survey)>,
+    /// Markers that are in no sample.
+    own_markers: BTreeMap<u64, String>,
+    /// The numbers of all frames.
+    frames: Range<u64>,
+    halvings: u32,
+    view: Range<u64>,
+    /// The times of the first and last frame in view, and the view that they were read for.
+    ends: Option<(Range<u64>, [Timestamp; 2])>,
+    wake: Wake,
+}
+
+/// The frames in view, in columns.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Strip {
+    /// `None` where nothing has been read.
+    pub columns: Vec<Option<Bucket>>,
+    pub cursor: usize,
+    pub markers: Vec<usize>,
+    /// The label of the marker that the cursor is on.
+    pub label: Option<String>,
+    pub ends: [Timestamp; 2],
+    pub magnification: u64,
+}
+
+impl Overview {
+    pub fn start(timeline: &dyn Timeline, wake: Wake) -> Result<Self> {
+        let whole = Survey::start(timeline.reopen()?, 0..u64::MAX, wake.clone())?;
+        let own_markers = BTreeMap::new();
+        Ok(Self { whole, detail: None, own_markers, frames: 0..0, halvings: 0, view: 0..0, ends: None, wake })
+    }
+
+    pub fn set_frames(&mut self, frames: Range<u64>) {
+        if frames != self.frames {
+            self.frames = frames;
+            self.whole.read_on();
+            self.detail.iter().for_each(|(_, detail)| detail.read_on());
+        }
+    }
+
+    pub fn take_failure(&self) -> Option<String> {
+        self.whole.findings().failure.take()
+    }
+
+    pub fn zoom_in(&mut self) {
+        if (self.frames.end - self.frames.start) >> (self.halvings + 1) >= FEWEST_IN_VIEW {
+            self.halvings += 1;
+        }
+    }
+
+    pub fn zoom_out(&mut self) {
+        self.halvings = self.halvings.saturating_sub(1);
+    }
+
+    pub fn mark(&mut self, number: u64, label: String) {
+        self.own_markers.insert(number, label);
+    }
+
+    /// The nearest marker within `numbers`. The outer `None` means that it is too early to tell.
+    pub fn marker(&self, numbers: Range<u64>, direction: Direction) -> Option<Option<u64>> {
+        let findings = self.whole.findings();
+        let all = findings.markers.keys().chain(self.own_markers.keys()).copied();
+        let mut within: Vec<_> = all.map(|number| number.max(self.frames.start)).collect();
+        within.retain(|number| numbers.contains(number));
+        within.sort_unstable();
+        let nearest = direction.nearest(within.into_iter());
+        let needed = nearest.filter(|_| direction == Direction::Forward).unwrap_or(numbers.end);
+        (findings.reached >= needed).then_some(nearest)
+    }
+
+    /// The parts of `numbers` in which the verdict changes, or which have not been read.
+    pub fn may_change_verdict(&self, numbers: Range<u64>) -> Vec<Range<u64>> {
+        let findings = self.whole.findings();
+        let changes = findings.within(numbers.clone()).filter(|(_, bucket)| bucket.verdict_changed);
+        let read = changes.map(|(stretch, _)| stretch.start..stretch.end.min(findings.reached));
+        let stretches = read.chain(std::iter::once(findings.reached..numbers.end));
+        stretches.map(|stretch| stretch.start.max(numbers.start)..stretch.end.min(numbers.end)).collect()
+    }
+
+    /// The frame to go to for one of `columns`: the start of its highest part, so that a click finds a spike.
+    pub fn frame_at(&self, column: usize, columns: usize) -> u64 {
+        let numbers = self.numbers_in(column, columns);
+        let findings = self.finest().findings();
+        let height = |bucket: &Bucket| (bucket.utilization, bucket.rate, bucket.latency);
+        let higher = |a: (_, Bucket), b: (_, Bucket)| if height(&b.1) > height(&a.1) { b } else { a };
+        let highest = findings.within(numbers.clone()).reduce(higher);
+        highest.map_or(numbers.start, |(stretch, _)| stretch.start.max(numbers.start))
+    }
+
+    pub fn strip(&mut self, timeline: &mut dyn Timeline, cursor: u64, columns: usize) -> Result<Strip> {
+        self.keep_in_view(cursor);
+        self.sharpen(timeline, columns)?;
+        let ends = self.ends(timeline)?;
+        let recorded = self.whole.findings().markers.clone();
+        let markers = recorded.keys().chain(self.own_markers.keys()).filter(|number| self.view.contains(number));
+        let findings = self.finest().findings();
+        let column = |column| findings.within(self.numbers_in(column, columns)).map(|(_, b)| b).reduce(Bucket::merge);
+        Ok(Strip {
+            columns: (0..columns).map(column).collect(),
+            cursor: self.column_of(cursor, columns),
+            markers: markers.map(|number| self.column_of(*number, columns)).collect(),
+            label: self.own_markers.get(&cursor).or(recorded.get(&cursor)).cloned(),
+            ends,
+            magnification: 1 << self.halvings,
+        })
+    }
+
+    fn finest(&self) -> &Survey {
+        self.detail.as_ref().map_or(&self.whole, |(_, detail)| detail)
+    }
+
+    fn in_view(&self) -> u64 {
+        (self.view.end - self.view.start).max(1)
+    }
+
+    /// Never empty: with more columns than frames, neighbours show the same frame.
+    fn numbers_in(&self, column: usize, columns: usize) -> Range<u64> {
+        let edge = |column: usize| self.view.start + (column as u128 * self.in_view() as u128 / columns as u128) as u64;
+        edge(column)..edge(column + 1).max(edge(column) + 1)
+    }
+
+    fn column_of(&self, number: u64, columns: usize) -> usize {
+        let along = number.saturating_sub(self.view.start).min(self.in_view() - 1) as u128;
+        (((along + 1) * columns as u128).div_ceil(self.in_view() as u128) as usize).saturating_sub(1)
+    }
+
+    /// A zoomed view stays put until the cursor leaves it, so that the bar does not crawl.
+    fn keep_in_view(&mut self, cursor: u64) {
+        let Range { start, end } = self.frames;
+        let length = (end - start) >> self.halvings;
+        let stays = self.view.contains(&cursor) && self.in_view().abs_diff(length) <= length / 4;
+        let first = if stays { self.view.start } else { cursor.saturating_sub(length / 2) }.clamp(start, end - length);
+        self.view = first..first + length;
+    }
+
+    fn sharpen(&mut self, timeline: &dyn Timeline, columns: usize) -> Result<()> {
+        let (width, length) = (self.whole.findings().width(), self.in_view());
+        let unread = self.whole.findings().reached < self.view.end;
+        let serves = |numbers: &Range<u64>| {
+            numbers.start <= self.view.start
+                && self.view.end <= numbers.end
+                && numbers.end - numbers.start <= 4 * length
+        };
+        self.detail.take_if(|(numbers, _)| self.halvings == 0 || !serves(numbers));
+        let coarse = width > 1 && width * columns as u64 > length;
+        if self.detail.is_none() && self.halvings > 0 && (coarse || unread) {
+            let numbers = self.view.start..self.view.end + length / 2;
+            self.detail = Some((numbers.clone(), Survey::start(timeline.reopen()?, numbers, self.wake.clone())?));
+        }
+        Ok(())
+    }
+
+    fn ends(&mut self, timeline: &mut dyn Timeline) -> Result<[Timestamp; 2]> {
+        if let Some((_, ends)) = self.ends.as_ref().filter(|(view, _)| *view == self.view) {
+            return Ok(*ends);
+        }
+        let first = sample_at(timeline, self.view.start)?.map(|sample| sample.time).unwrap_or_default();
+        let last = sample_at(timeline, self.view.end.saturating_sub(1))?.map_or(first, |sample| sample.time);
+        self.ends = Some((self.view.clone(), [first, last]));
+        Ok([first, last])
+    }
+}

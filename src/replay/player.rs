@@ -1,0 +1,333 @@
+//! Play, pause, step and jump. It reads no clock: the caller says what time it is.
+
+use std::ops::{Range, RangeInclusive};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, bail};
+
+use super::cursor::{Cursor, sample_at};
+use super::search::Search;
+use super::{Clock, Direction, Moment, Overview, Strip, Wake, When};
+use crate::model::Frame;
+use crate::sample::{Fault, Sample};
+use crate::timeline::Timeline;
+
+pub const SPEEDS: RangeInclusive<f64> = 1.0 / 64.0..=4096.0;
+/// However fast it plays, one tick derives no more than this, so that keys stay quick.
+const MOST_FRAMES_A_TICK: usize = 400;
+/// How long a gap in the recording takes to play.
+const GAP_PACE: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Motion {
+    Paused,
+    Playing,
+    /// At the end of a timeline that grows, and showing each sample as it comes.
+    Following,
+}
+
+/// A jump whose goal is still being looked for.
+enum Quest {
+    Verdict(Search),
+    Marker(Range<u64>),
+}
+
+pub struct Player {
+    cursor: Cursor,
+    motion: Motion,
+    speed: f64,
+    looping: bool,
+    /// While playing: when the present frame was due, and when the next one is.
+    schedule: Option<(Instant, Instant)>,
+    /// The numbers of the frames. The first sample ends none.
+    frames: Range<u64>,
+    /// Started when it is first needed.
+    overview: Option<Overview>,
+    quest: Option<(Quest, Direction)>,
+    wake: Wake,
+}
+
+impl Player {
+    /// Paused on the first frame. `depth` is how many moments of history are wanted.
+    pub fn new(timeline: Box<dyn Timeline>, depth: usize, wake: Wake) -> Result<Self> {
+        let cursor = Cursor::new(timeline, depth)?;
+        let (motion, frames) = (Motion::Paused, 0..0);
+        let mut player = Self {
+            cursor,
+            motion,
+            speed: 1.0,
+            looping: false,
+            schedule: None,
+            frames,
+            overview: None,
+            quest: None,
+            wake,
+        };
+        player.count_frames()?;
+        Ok(player)
+    }
+
+    /// Plays round and round, as if it always had.
+    pub fn play_in_a_loop(&mut self) -> Result<()> {
+        self.looping = true;
+        self.cursor.lead_in_with_laps()?;
+        self.play()
+    }
+
+    pub fn frame(&self) -> &Frame {
+        self.cursor.frame()
+    }
+
+    pub fn history(&self) -> &[Moment] {
+        self.cursor.history()
+    }
+
+    pub fn faults(&self) -> &[Fault] {
+        self.cursor.faults()
+    }
+
+    pub fn motion(&self) -> Motion {
+        self.motion
+    }
+
+    pub fn speed(&self) -> f64 {
+        self.speed
+    }
+
+    #[cfg(test)]
+    pub fn frames(&self) -> &Range<u64> {
+        &self.frames
+    }
+
+    pub fn at_end(&self) -> bool {
+        self.cursor.number() + 1 >= self.frames.end
+    }
+
+    pub fn growing(&mut self) -> bool {
+        self.cursor.timeline().growing()
+    }
+
+    pub fn is_searching(&self) -> bool {
+        self.quest.is_some()
+    }
+
+    /// When [`Player::tick`] has the next frame to show.
+    pub fn due(&self) -> Option<Instant> {
+        self.schedule.map(|(_, next)| next)
+    }
+
+    pub fn take_warnings(&mut self) -> Vec<String> {
+        let mut warnings = self.cursor.timeline().take_warnings();
+        warnings.extend(self.overview.as_ref().and_then(Overview::take_failure));
+        warnings
+    }
+
+    pub fn set_speed(&mut self, speed: f64) {
+        self.speed = speed.clamp(*SPEEDS.start(), *SPEEDS.end());
+        self.schedule = None;
+    }
+
+    fn set_motion(&mut self, motion: Motion) {
+        (self.motion, self.schedule, self.quest) = (motion, None, None);
+    }
+
+    pub fn pause(&mut self) {
+        self.set_motion(Motion::Paused);
+    }
+
+    /// At the end of a finished recording, this starts it again.
+    pub fn play(&mut self) -> Result<()> {
+        self.set_motion(Motion::Playing);
+        if self.at_end() && !self.growing() { self.cursor.seek(0) } else { Ok(()) }
+    }
+
+    /// Goes to the end, and stays there if it grows.
+    pub fn follow(&mut self) -> Result<()> {
+        let motion = if self.growing() { Motion::Following } else { Motion::Paused };
+        self.set_motion(motion);
+        self.cursor.seek(u64::MAX)
+    }
+
+    /// Goes to a frame, and plays on from there if it was playing.
+    pub fn seek(&mut self, number: u64) -> Result<()> {
+        self.set_motion(if self.motion == Motion::Playing { Motion::Playing } else { Motion::Paused });
+        self.cursor.seek(number)
+    }
+
+    pub fn step(&mut self, direction: Direction, frames: usize) -> Result<()> {
+        match direction {
+            Direction::Forward if self.motion == Motion::Following => Ok(()),
+            Direction::Forward => {
+                self.pause();
+                self.cursor.seek(self.cursor.number() + frames as u64)
+            }
+            Direction::Back => {
+                self.pause();
+                self.cursor.step_back(frames)
+            }
+        }
+    }
+
+    /// Pauses at a time. `+` and `-` count from the cursor or, `from_ends`, from the start and from the end.
+    pub fn jump(&mut self, when: &When, from_ends: bool) -> Result<()> {
+        let (clock, here) = (Clock::of(&self.frame().layout), self.frame().time);
+        let timeline = self.cursor.timeline();
+        let Range { start, end } = timeline.range()?;
+        let first = sample_at(timeline, start)?.context("it holds no sample")?.time;
+        let last = sample_at(timeline, end.saturating_sub(1))?.map_or(here, |sample| sample.time);
+        let origins = if from_ends { [first, last] } else { [here, here] };
+        let time = when.resolve(&(first..=last), origins, &clock).map_err(|message| anyhow!(message))?;
+        let number = nearest_frame(timeline, when, time)?;
+        self.pause();
+        self.cursor.seek(number)
+    }
+
+    /// The frames that lie that way from the cursor.
+    fn ahead(&self, direction: Direction) -> Range<u64> {
+        match direction {
+            Direction::Back => self.frames.start..self.cursor.number(),
+            Direction::Forward => self.cursor.number() + 1..self.frames.end,
+        }
+    }
+
+    /// Starts to look for a change of verdict. A later tick goes there.
+    pub fn find_verdict_change(&mut self, direction: Direction) -> Result<()> {
+        let ahead = self.ahead(direction);
+        let stretches = self.overview()?.may_change_verdict(ahead);
+        let search = Search::start(self.cursor.timeline().reopen()?, stretches, direction, self.wake.clone())?;
+        self.quest = Some((Quest::Verdict(search), direction));
+        Ok(())
+    }
+
+    /// Starts to look for a marker. A later tick goes there.
+    pub fn find_marker(&mut self, direction: Direction) -> Result<()> {
+        self.overview()?;
+        self.quest = Some((Quest::Marker(self.ahead(direction)), direction));
+        Ok(())
+    }
+
+    pub fn stop_searching(&mut self) {
+        self.quest = None;
+    }
+
+    /// Drops a marker that lasts as long as the player.
+    pub fn mark(&mut self, time: jiff::Timestamp, label: String) -> Result<()> {
+        let number = self.cursor.timeline().find(time)?;
+        self.overview()?.mark(number, label);
+        Ok(())
+    }
+
+    pub fn overview(&mut self) -> Result<&mut Overview> {
+        Ok(self.overview_and_timeline()?.0)
+    }
+
+    fn overview_and_timeline(&mut self) -> Result<(&mut Overview, &mut dyn Timeline)> {
+        let timeline = self.cursor.timeline();
+        let mut overview = self.overview.take().map_or_else(|| Overview::start(timeline, self.wake.clone()), Ok)?;
+        overview.set_frames(self.frames.clone());
+        Ok((self.overview.insert(overview), timeline))
+    }
+
+    pub fn strip(&mut self, columns: usize) -> Result<Strip> {
+        let number = self.cursor.number();
+        let (overview, timeline) = self.overview_and_timeline()?;
+        overview.strip(timeline, number, columns)
+    }
+
+    /// Ends the background reading, unless a search needs it.
+    pub fn drop_overview(&mut self) {
+        self.overview.take_if(|_| self.quest.is_none());
+    }
+
+    /// Catches up with the time and the timeline, and returns whether anything moved.
+    /// A search that finds nothing is an error.
+    pub fn tick(&mut self, now: Instant) -> Result<bool> {
+        let state = |player: &Self| (player.cursor.number(), player.frames.clone(), player.motion);
+        let before = state(self);
+        // Asked first, so that no sample slips in between the count and the close.
+        let growing = self.growing();
+        self.count_frames()?;
+        match self.motion {
+            Motion::Paused => {}
+            Motion::Playing => self.play_until(now, growing)?,
+            Motion::Following => {
+                self.cursor.seek(u64::MAX)?;
+                self.motion = if growing { Motion::Following } else { Motion::Paused };
+            }
+        }
+        self.pursue_quest()?;
+        Ok(state(self) != before)
+    }
+
+    fn count_frames(&mut self) -> Result<()> {
+        let Range { start, end } = self.cursor.timeline().range()?;
+        self.frames = (start + 1).min(end)..end;
+        Ok(())
+    }
+
+    fn play_until(&mut self, now: Instant, growing: bool) -> Result<()> {
+        if self.due().is_some_and(|due| now < due) {
+            return Ok(());
+        }
+        if self.looping && self.at_end() && self.schedule.is_some() {
+            self.schedule = None;
+            self.cursor.seek(0)?;
+        }
+        let (mut shown, mut next) = (self.schedule.map_or(now, |(shown, _)| shown), None);
+        let (speed, mut taken) = (self.speed, 0);
+        self.cursor.advance_while(|frame, sample| {
+            let due = shown + pace(frame, sample).div_f64(speed);
+            taken += 1;
+            if due > now {
+                next = Some(due);
+            } else if taken > MOST_FRAMES_A_TICK {
+                (shown, next) = (now, Some(now));
+            } else {
+                shown = due;
+            }
+            next.is_none()
+        })?;
+        let next_lap = self.looping.then(|| shown + self.frame().interval.div_f64(speed));
+        self.schedule = next.or(next_lap).map(|next| (shown, next));
+        if self.schedule.is_none() {
+            self.motion = if growing { Motion::Following } else { Motion::Paused };
+        }
+        Ok(())
+    }
+
+    fn pursue_quest(&mut self) -> Result<()> {
+        let Some((quest, direction)) = &self.quest else { return Ok(()) };
+        let (outcome, goal) = match quest {
+            Quest::Verdict(search) => (search.outcome(), "change of verdict"),
+            Quest::Marker(ahead) => {
+                (self.overview.as_ref().and_then(|all| all.marker(ahead.clone(), *direction)).map(Ok), "marker")
+            }
+        };
+        let Some(outcome) = outcome else { return Ok(()) };
+        let side = if *direction == Direction::Back { "earlier" } else { "later" };
+        self.quest = None;
+        let Some(number) = outcome.map_err(|message| anyhow!(message))? else { bail!("no {side} {goal}") };
+        self.pause();
+        self.cursor.seek(number)
+    }
+}
+
+/// Samples come a little early or late, so a relative jump takes the nearer one. A time of day takes the
+/// interval that holds it.
+fn nearest_frame(timeline: &mut dyn Timeline, when: &When, time: jiff::Timestamp) -> Result<u64> {
+    let after = timeline.find(time)?;
+    if !matches!(when, When::After(_) | When::Before(_)) {
+        return Ok(after);
+    }
+    let mut distance =
+        |number| -> Result<_> { Ok(sample_at(timeline, number)?.map(|sample| sample.time.duration_since(time).abs())) };
+    let before = after.saturating_sub(1);
+    Ok(if distance(before)? < distance(after)? { before } else { after })
+}
+
+/// The recorded time from a frame to the next sample, with a gap cut short.
+fn pace(frame: &Frame, next: &Sample) -> Duration {
+    let length = Duration::try_from(next.time.duration_since(frame.time)).unwrap_or(GAP_PACE);
+    let broken = next.notes.interruption.is_some() || next.layout.epoch != frame.layout.epoch;
+    if broken || length > frame.interval.saturating_mul(10) { length.min(GAP_PACE) } else { length }
+}

@@ -1,0 +1,111 @@
+//! The timeline: a row of each column's highest load, over a track with the cursor, markers and gaps.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::style::Modifier;
+use ratatui::symbols::bar::NINE_LEVELS;
+use ratatui::text::Line;
+
+use super::draw_line;
+use crate::replay::{Bucket, Clock, Strip};
+use crate::text::printable;
+use crate::ui::theme::{Role, Theme};
+
+pub const HEIGHT: u16 = 2;
+/// Room on each side for a date or a time.
+const MARGIN: u16 = 12;
+const NARROWEST_WITH_MARGINS: u16 = 60;
+
+/// The cells of the top row that stand for time.
+pub fn columns(area: Rect) -> Rect {
+    let margin = if area.width >= NARROWEST_WITH_MARGINS { MARGIN } else { 0 };
+    if area.height < HEIGHT { Rect::ZERO } else { Rect::new(area.x + margin, area.y, area.width - 2 * margin, 1) }
+}
+
+/// The best measure of load that the recording has, by name, and each column's height from 0 to 1.
+fn heights(strip: &Strip) -> (&'static str, Vec<Option<f64>>) {
+    type Measure = fn(&Bucket) -> Option<f64>;
+    let measures: [(_, Measure, Option<f64>); 3] = [
+        ("of peak", |bucket| Some(bucket.utilization?.0), Some(1.0)),
+        ("traffic", |bucket| Some(bucket.rate?.0), None),
+        ("latency", |bucket| Some(bucket.latency?.0), None),
+    ];
+    let usable = measures.into_iter().find_map(|(name, measure, top)| {
+        let values = || strip.columns.iter().map(|bucket| measure(bucket.as_ref()?));
+        let highest = values().flatten().reduce(f64::max)?;
+        Some((name, values().map(|value| Some(value? / top.unwrap_or(highest))).collect()))
+    });
+    usable.unwrap_or(("", Vec::new()))
+}
+
+fn block(height: f64) -> &'static str {
+    let set = NINE_LEVELS;
+    let blocks = [
+        set.one_eighth,
+        set.one_quarter,
+        set.three_eighths,
+        set.half,
+        set.five_eighths,
+        set.three_quarters,
+        set.seven_eighths,
+        set.full,
+    ];
+    blocks[((height * 8.0).round() as usize).clamp(1, 8) - 1]
+}
+
+pub fn draw(strip: &Strip, clock: &Clock, theme: &Theme, area: Rect, buffer: &mut Buffer) {
+    let load = columns(area);
+    let track = Rect { y: load.y + 1, ..load };
+    let (measure, heights) = heights(strip);
+    for (column, x) in (load.left()..load.right()).enumerate() {
+        let bucket = strip.columns.get(column).copied().flatten();
+        if let Some(height) = heights.get(column).copied().flatten() {
+            let role = if bucket.is_some_and(|bucket| bucket.saturated) { Role::Critical } else { Role::Read };
+            buffer[(x, load.y)].set_symbol(block(height)).set_style(theme.style(role));
+        }
+        let (symbol, role) = track_symbol(strip, column, bucket);
+        buffer[(x, track.y)].set_symbol(symbol).set_style(theme.style(role));
+    }
+    draw_label(strip, theme, track, buffer);
+    if load.x > area.x {
+        draw_margins(strip, measure, clock, theme, area, buffer);
+    }
+}
+
+/// Each has a shape of its own, so that none needs colour.
+fn track_symbol(strip: &Strip, column: usize, bucket: Option<Bucket>) -> (&'static str, Role) {
+    match bucket {
+        _ if column == strip.cursor => ("▲", Role::Title),
+        _ if strip.markers.contains(&column) => ("◆", Role::Accent),
+        None => ("·", Role::Dim),
+        Some(Bucket { gap: true, .. }) => ("/", Role::Warning),
+        Some(Bucket { saturated: true, .. }) => ("=", Role::Critical),
+        Some(_) => ("─", Role::Border),
+    }
+}
+
+/// The label of the marker under the cursor, on whichever side has more room.
+fn draw_label(strip: &Strip, theme: &Theme, track: Rect, buffer: &mut Buffer) {
+    let Some(label) = &strip.label else { return };
+    let text = format!(" ◆ {} ", printable(if label.is_empty() { "marker" } else { label }));
+    let line = Line::from(ratatui::text::Span::styled(text, theme.style(Role::Accent).add_modifier(Modifier::BOLD)));
+    let before = (strip.cursor as u16).min(track.width - 1);
+    let after = track.width - before - 1;
+    let width = (line.width().min(before.max(after).into())) as u16;
+    let x = if after >= width { track.x + before + 1 } else { track.x + before - width };
+    draw_line(&line, Rect { x, width, ..track }, buffer);
+}
+
+fn draw_margins(strip: &Strip, measure: &str, clock: &Clock, theme: &Theme, area: Rect, buffer: &mut Buffer) {
+    let [first, last] = strip.ends;
+    let zoom = if strip.magnification > 1 { format!("zoom {}x", strip.magnification) } else { String::new() };
+    let above = match (clock.date(first), clock.date(last)) {
+        (Some(first), Some(last)) if first != last => [first.to_string(), last.to_string()],
+        _ => [measure.to_owned(), zoom],
+    };
+    for (y, [left, right]) in [(area.y, above), (area.y + 1, [clock.time(first), clock.time(last)])] {
+        let side = |x| Rect::new(x, y, MARGIN - 1, 1);
+        draw_line(&Line::styled(left, theme.style(Role::Dim)).right_aligned(), side(area.x), buffer);
+        draw_line(&Line::styled(right, theme.style(Role::Dim)), side(area.right() - MARGIN + 1), buffer);
+    }
+}

@@ -1,0 +1,127 @@
+//! The key line, which prompts take over, and the alerts above it.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::style::Modifier;
+use ratatui::text::{Line, Span};
+use unicode_width::UnicodeWidthStr;
+
+use super::prompt::{Prompt, Question};
+use super::{Shell, draw_line};
+use crate::replay::Motion;
+use crate::text::printable;
+use crate::ui::theme::Role;
+use crate::units::Share;
+
+const PROGRESS_CELLS: usize = 20;
+type Hint = (&'static str, &'static str);
+
+impl Shell {
+    pub(super) fn draw_footer(&self, mut area: Rect, buffer: &mut Buffer) {
+        if self.panes.zoomed() {
+            let essentials = self.header().essentials(&self.theme);
+            let width = essentials.width().min(area.width.into()) as u16;
+            area.width -= width;
+            draw_line(&essentials, Rect { x: area.right(), width, ..area }, buffer);
+        }
+        let line = (self.prompt.as_ref().map(|prompt| self.prompt_line(prompt)))
+            .or_else(|| self.panes.prompt(&self.theme))
+            .or_else(|| self.work_line())
+            .unwrap_or_else(|| self.key_line(area.width.into()));
+        draw_line(&line, area, buffer);
+    }
+
+    fn span(&self, text: impl Into<String>, role: Role) -> Span<'static> {
+        Span::styled(text.into(), self.theme.style(role))
+    }
+
+    fn hint(&self, (key, action): Hint) -> [Span<'static>; 2] {
+        [self.span(format!(" {key} "), Role::Accent), self.span(format!("{action} "), Role::Dim)]
+    }
+
+    fn prompt_line(&self, prompt: &Prompt) -> Line<'static> {
+        let (question, advice) = prompt.wording();
+        let mut line = Line::from(self.span(format!(" {question} "), Role::Accent));
+        if prompt.question != Question::Calibrate {
+            line.push_span(self.span(printable(&prompt.typed), Role::Text));
+            line.push_span(Span::styled(" ", self.theme.style(Role::Text).add_modifier(Modifier::REVERSED)));
+            line.push_span(self.span(format!("  {advice} "), Role::Dim));
+            line.extend(self.hint(("Esc", "cancel")));
+        }
+        line
+    }
+
+    /// A search or a calibration that is under way.
+    fn work_line(&self) -> Option<Line<'static>> {
+        let cancel = self.hint(("Esc", "cancel"));
+        if self.player.is_searching() {
+            return Some([self.span(" Searching ", Role::Text)].into_iter().chain(cancel).collect());
+        }
+        let (Share(done), step) = self.live()?.calibration.as_ref()?;
+        let filled = ((done * PROGRESS_CELLS as f64) as usize).min(PROGRESS_CELLS);
+        let progress = [
+            self.span(" Calibrating ", Role::Text),
+            self.span("█".repeat(filled), Role::Accent),
+            self.span("░".repeat(PROGRESS_CELLS - filled), Role::Dim),
+            self.span(format!(" {:>4} ", Share(*done)), Role::Text),
+        ];
+        Some(progress.into_iter().chain(cancel).chain([self.span(format!(" {step}"), Role::Text)]).collect())
+    }
+
+    /// As many whole hints as fit.
+    fn key_line(&self, mut room: usize) -> Line<'static> {
+        let mut panes = self.panes.hints();
+        panes.retain(|(key, _)| *key != "?");
+        let later = panes.split_off(panes.len().min(2));
+        let mut own = self.own_hints();
+        let last = own.split_off(3);
+        let hints = [vec![("q", "quit"), ("?", "help")], panes, own, later, last].concat();
+        let fitting = hints.into_iter().map_while(|(key, action)| {
+            room = room.checked_sub(key.width() + action.width() + 3)?;
+            Some(self.hint((key, action)))
+        });
+        fitting.flatten().collect()
+    }
+
+    /// The most useful first.
+    fn own_hints(&self) -> Vec<Hint> {
+        let paused = self.player.motion() == Motion::Paused;
+        if let Some(live) = self.live().filter(|_| !self.rewound) {
+            let pause = ("space", if paused { "resume" } else { "pause" });
+            let record = ("r", if live.recording.is_some() { "stop" } else { "record" });
+            return vec![pause, ("←→", "rewind"), record, ("c", "calibrate"), ("+-", "interval"), ("m", "mark")];
+        }
+        let mut hints = vec![("space", if paused { "play" } else { "pause" }), ("←→", "step")];
+        hints.extend(self.live().map(|_| ("End", "live")));
+        hints.extend([("g", "go to"), ("+-", "speed"), ("n", "next verdict"), ("{}", "timeline zoom"), ("m", "mark")]);
+        hints
+    }
+
+    /// The rows for notices and for what is wrong now, which take at most a quarter of `area`.
+    pub(super) fn alerts(&self, area: Rect) -> Vec<Line<'static>> {
+        let failure = self.live().and_then(|live| live.recording_failure.clone());
+        let faults =
+            self.player.faults().iter().map(|fault| format!("{} collector: {}", fault.collector, fault.reason));
+        let warnings = self.player.frame().warnings.first().map(|warning| warning.text.clone());
+        let alerts = (self.notices.shown().map(|(text, role)| (text.to_owned(), role)))
+            .chain(failure.into_iter().chain(faults).map(|text| (text, Role::Critical)))
+            .chain(warnings.map(|text| (text, Role::Warning)));
+        let rows = alerts.flat_map(|(text, role)| {
+            let rows = wrapped(&printable(&text.replace('\n', " ")), usize::from(area.width).saturating_sub(2));
+            rows.into_iter().map(move |row| Line::from(self.span(row, role)))
+        });
+        rows.take(usize::from(area.height).div_ceil(4)).collect()
+    }
+}
+
+/// Rows that each start with a space. Only a word that is longer than `width` overruns it.
+fn wrapped(text: &str, width: usize) -> Vec<String> {
+    let mut rows: Vec<String> = Vec::new();
+    for word in text.split(' ') {
+        match rows.last_mut().filter(|row| row.width() + word.width() <= width) {
+            Some(row) => row.extend([" ", word]),
+            None => rows.push(format!(" {word}")),
+        }
+    }
+    rows
+}

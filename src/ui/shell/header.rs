@@ -1,0 +1,185 @@
+//! The top row: which machine this is, what it moves, and what time it is.
+
+use std::time::Duration;
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::style::{Modifier, Style};
+use ratatui::text::{Line, Span};
+
+use super::{Feed, draw_line};
+use crate::machine::{Machine, Tier, distinct};
+use crate::model::Frame;
+use crate::replay::{Clock, Motion};
+use crate::sample::Origin;
+use crate::text::printable;
+use crate::ui::theme::{Role, Theme};
+use crate::units::show_duration;
+
+const SPACING: &str = "  ";
+
+pub struct Header<'a> {
+    pub frame: &'a Frame,
+    pub feed: &'a Feed,
+    pub motion: Motion,
+    pub speed: f64,
+    pub ended: bool,
+}
+
+/// The parts of the header, in the order in which a narrow screen loses them.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Part {
+    Modules,
+    Processor,
+    Name,
+    Interval,
+    Date,
+    Host,
+    Total,
+    Log,
+    Time,
+    Recording,
+    Motion,
+    Simulated,
+}
+
+type Piece = (Part, Span<'static>);
+
+fn piece(part: Part, text: Option<String>, style: Style) -> Option<Piece> {
+    text.filter(|text| !text.is_empty()).map(|text| (part, Span::styled(printable(&text).into_owned(), style)))
+}
+
+fn joined(pieces: &[Piece], least: Part) -> Line<'static> {
+    let mut spans = vec![Span::raw(" ")];
+    for (part, span) in pieces.iter().filter(|(part, _)| *part >= least) {
+        spans.extend([span.clone(), Span::raw(if *part == Part::Date { " " } else { SPACING })]);
+    }
+    spans.pop();
+    spans.push(Span::raw(" "));
+    Line::from(spans)
+}
+
+impl Header<'_> {
+    pub fn draw(&self, theme: &Theme, area: Rect, buffer: &mut Buffer) {
+        let (left, right) = (self.subject(theme), self.status(theme));
+        let parts = distinct(left.iter().chain(&right).map(|(part, _)| *part));
+        let fits = |least: &Part| joined(&left, *least).width() + joined(&right, *least).width() <= area.width.into();
+        let least = parts.iter().copied().find(fits).or(parts.last().copied()).unwrap_or(Part::Simulated);
+        draw_line(&joined(&left, least), area, buffer);
+        draw_line(&joined(&right, least).right_aligned(), area, buffer);
+    }
+
+    /// What must stay in sight while a zoomed pane hides the header.
+    pub fn essentials(&self, theme: &Theme) -> Line<'static> {
+        joined(&self.status(theme), Part::Time)
+    }
+
+    fn subject(&self, theme: &Theme) -> Vec<Piece> {
+        let machine = &self.frame.layout.machine;
+        let log = match &self.frame.layout.origin {
+            Origin::Log { tool, .. } => Some(format!("{tool} log")),
+            Origin::Memtop => None,
+        };
+        let pieces = [
+            piece(Part::Name, Some("memtop".into()), theme.style(Role::Accent).add_modifier(Modifier::BOLD)),
+            piece(Part::Host, machine.host.clone(), theme.style(Role::Title)),
+            piece(Part::Log, log, theme.style(Role::Title)),
+            piece(Part::Processor, processors(machine), theme.style(Role::Dim)),
+            piece(Part::Modules, Some(modules(machine)), theme.style(Role::Dim)),
+            piece(Part::Total, self.total(), theme.style(Role::Text).add_modifier(Modifier::BOLD)),
+        ];
+        pieces.into_iter().flatten().collect()
+    }
+
+    fn total(&self) -> Option<String> {
+        let frame = self.frame;
+        let rate = frame.total.seen()?;
+        let what = if frame.total.total.is_some() { "DRAM" } else { "DRAM reads" };
+        let dram = frame.sockets.iter().filter_map(|socket| socket.memory(Tier::Dram));
+        let suspect = if dram.clone().any(|memory| memory.suspect) { " (suspect)" } else { "" };
+        Some(format!("{what} {rate}{}{suspect}", if frame.partial { " (partial)" } else { "" }))
+    }
+
+    fn status(&self, theme: &Theme) -> Vec<Piece> {
+        let clock = Clock::of(&self.frame.layout);
+        let (recording, interval, date) = match self.feed {
+            Feed::Live(live) => (live.recording, live.interval, None),
+            Feed::Recording => (None, rounded(self.frame.interval), clock.date(self.frame.time)),
+            Feed::Demo => (None, rounded(self.frame.interval), None),
+        };
+        let bold = |role| theme.style(role).add_modifier(Modifier::BOLD);
+        let simulated = (*self.feed == Feed::Demo).then(|| " SIMULATED ".into());
+        let (motion, role) = self.motion();
+        let mut time = clock.time(self.frame.time);
+        if !interval.is_zero() && interval < Duration::from_secs(1) {
+            time += &format!(".{:02}", self.frame.time.subsec_millisecond() / 10);
+        }
+        let pieces = [
+            piece(Part::Simulated, simulated, bold(Role::Warning).add_modifier(Modifier::REVERSED)),
+            piece(
+                Part::Recording,
+                recording.map(|length| format!("● REC {}", stopwatch(length))),
+                bold(Role::Critical),
+            ),
+            piece(Part::Motion, Some(motion), bold(role)),
+            piece(Part::Interval, (!interval.is_zero()).then(|| show_duration(interval)), theme.style(Role::Dim)),
+            piece(Part::Date, date.map(|date| date.to_string()), theme.style(Role::Dim)),
+            piece(Part::Time, Some(time), theme.style(Role::Text)),
+        ];
+        pieces.into_iter().flatten().collect()
+    }
+
+    fn motion(&self) -> (String, Role) {
+        let speed = format!("{}x", (self.speed * 1000.0).round() / 1000.0);
+        match (self.motion, self.feed) {
+            (Motion::Following, Feed::Live(_)) => ("LIVE".into(), Role::Good),
+            (Motion::Following, _) => ("FOLLOWING".into(), Role::Good),
+            (Motion::Playing, _) => (format!("REPLAY {speed}"), Role::Accent),
+            (Motion::Paused, _) if self.ended => ("PAUSED at end".into(), Role::Warning),
+            (Motion::Paused, _) if self.speed != 1.0 => (format!("PAUSED {speed}"), Role::Warning),
+            (Motion::Paused, _) => ("PAUSED".into(), Role::Warning),
+        }
+    }
+}
+
+/// To two digits, which hides the jitter of a measured interval.
+fn rounded(interval: Duration) -> Duration {
+    let millis = (interval.as_secs_f64() * 1e3).round() as u64;
+    let step = 10_u64.pow(millis.max(10).ilog10() - 1);
+    Duration::from_millis(millis.saturating_add(step / 2) / step * step)
+}
+
+fn stopwatch(length: Duration) -> String {
+    let seconds = length.as_secs_f64().round() as u64;
+    match (seconds / 3600, seconds / 60 % 60, seconds % 60) {
+        (0, minutes, seconds) => format!("{minutes:02}:{seconds:02}"),
+        (hours, minutes, seconds) => format!("{hours}:{minutes:02}:{seconds:02}"),
+    }
+}
+
+/// `2 x Xeon Gold 5218`, without the trademarks and the clock speed.
+fn processors(machine: &Machine) -> Option<String> {
+    let name = machine.processor.name.replace("(R)", "").replace("(TM)", "");
+    let words = name.split_whitespace().take_while(|word| !word.starts_with('@') && !["with", "w/"].contains(word));
+    let filler = |word: &&str| ["intel", "amd", "cpu", "processor"].contains(&word.to_lowercase().as_str());
+    let name = words.filter(|word| !filler(word) && !word.ends_with("-Core")).collect::<Vec<_>>().join(" ");
+    match machine.sockets().len() {
+        _ if name.is_empty() => None,
+        0 | 1 => Some(name),
+        sockets => Some(format!("{sockets} x {name}")),
+    }
+}
+
+/// `12 x DDR4-2666 + 12 x PMM`.
+fn modules(machine: &Machine) -> String {
+    let tiers = Tier::ALL.into_iter().filter_map(|tier| {
+        let kind = &machine.modules(tier).next()?.kind;
+        let name = match machine.dram_speed() {
+            _ if tier != Tier::Dram || kind.is_empty() => tier.label().to_owned(),
+            Some(speed) => format!("{kind}-{:.0}", speed.0),
+            None => kind.clone(),
+        };
+        Some(format!("{} x {name}", machine.modules(tier).count()))
+    });
+    tiers.collect::<Vec<_>>().join(" + ")
+}

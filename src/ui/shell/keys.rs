@@ -1,0 +1,194 @@
+//! What the shell's keys and the mouse do.
+
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, bail};
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+use jiff::Timestamp;
+use ratatui::layout::{Position, Rect};
+
+use super::prompt::{Prompt, Question, Reply};
+use super::{LiveRequest, Request, Shell, bar};
+use crate::replay::Direction::{self, Back, Forward};
+use crate::replay::{Clock, Motion};
+use crate::sample::Marker;
+
+/// What `+` and `-` go through, in milliseconds.
+const INTERVALS: [u64; 12] = [10, 20, 50, 100, 250, 500, 1000, 2000, 5000, 10_000, 30_000, 60_000];
+const SHIFTED_STEP: usize = 10;
+const BRACKET_STEP: usize = 60;
+
+/// The keys and what they do, for the help.
+pub fn help(live: bool) -> Vec<(&'static str, &'static str)> {
+    let mut keys = vec![
+        ("space", "pause, or play"),
+        ("← →", "step a sample; with Shift, 10"),
+        ("[ ]", "step 60 samples"),
+        ("Home End", if live { "the oldest sample; back to live" } else { "the first sample; the last" }),
+        ("+ -", if live { "longer or shorter interval" } else { "play faster or slower" }),
+        ("{ }", "zoom the timeline out or in"),
+        ("g", "go to a time"),
+        ("n N", "next or previous change of verdict"),
+        ("m", "drop a marker"),
+        ("b B", "next or previous marker"),
+    ];
+    if live {
+        keys.extend([("r", "record, with the history; or stop"), ("c", "calibrate the peak")]);
+    }
+    keys.extend([("Ctrl-Z", "suspend"), ("Ctrl-L", "repaint"), ("q", "quit")]);
+    keys
+}
+
+impl Shell {
+    pub fn key(&mut self, key: KeyEvent, now: Timestamp) -> Option<Request> {
+        self.notices.clear_passing();
+        let control = key.modifiers.contains(KeyModifiers::CONTROL);
+        let outcome = match key.code {
+            KeyCode::Char('c') if control => Ok(Some(Request::Quit)),
+            KeyCode::Char('z') if control => Ok(Some(Request::Suspend)),
+            KeyCode::Char('l') if control => Ok(Some(Request::Repaint)),
+            _ if self.prompt.is_some() => self.answer(key),
+            KeyCode::Esc if self.can_cancel() => Ok(self.cancel()),
+            _ if self.panes.key(key) || control => Ok(None),
+            _ => self.command(key, now),
+        };
+        self.reported(outcome)
+    }
+
+    pub fn mouse(&mut self, event: MouseEvent) {
+        if !(Rect { height: bar::HEIGHT, ..self.bar }).contains(Position::new(event.column, event.row)) {
+            self.panes.mouse(event);
+            return;
+        }
+        let (column, columns) = (usize::from(event.column - self.bar.x), self.bar.width.into());
+        let outcome = match event.kind {
+            MouseEventKind::Down(MouseButton::Left) => {
+                let frame = self.player.overview().map(|overview| overview.frame_at(column, columns));
+                frame.and_then(|number| self.player.seek(number))
+            }
+            MouseEventKind::ScrollUp => self.player.overview().map(|overview| overview.zoom_in()),
+            MouseEventKind::ScrollDown => self.player.overview().map(|overview| overview.zoom_out()),
+            _ => Ok(()),
+        };
+        self.reported(outcome.map(|()| None));
+    }
+
+    fn reported(&mut self, outcome: Result<Option<Request>>) -> Option<Request> {
+        outcome.map_err(|error| self.notices.warn(format!("{error:#}"))).ok().flatten()
+    }
+
+    fn calibrating(&self) -> bool {
+        self.live().is_some_and(|live| live.calibration.is_some())
+    }
+
+    /// Esc belongs to a filter that is being typed, and otherwise to the work that the key line shows.
+    fn can_cancel(&self) -> bool {
+        (self.player.is_searching() || self.calibrating()) && self.panes.prompt(&self.theme).is_none()
+    }
+
+    fn cancel(&mut self) -> Option<Request> {
+        if self.player.is_searching() {
+            self.player.stop_searching();
+            return None;
+        }
+        Some(Request::Live(LiveRequest::CancelCalibration))
+    }
+
+    fn command(&mut self, key: KeyEvent, now: Timestamp) -> Result<Option<Request>> {
+        let live = self.live().is_some();
+        match key.code {
+            KeyCode::Char('q' | 'Q') | KeyCode::F(10) => return Ok(Some(Request::Quit)),
+            KeyCode::Char('r' | 'c') if !live => bail!("recording and calibrating are for the live view: run `memtop`"),
+            KeyCode::Char('r') => return Ok(Some(Request::Live(LiveRequest::ToggleRecording))),
+            KeyCode::Char('c') if self.calibrating() => {}
+            KeyCode::Char('c') => self.ask(Question::Calibrate),
+            KeyCode::Char('g') => self.ask(Question::Time),
+            KeyCode::Char('m') if live && self.player.motion() == Motion::Following => self.ask(Question::Label(now)),
+            KeyCode::Char('m') => self.ask(Question::Label(self.player.frame().time)),
+            KeyCode::Char('+' | '=') => return Ok(self.adjust(Forward)),
+            KeyCode::Char('-' | '_') => return Ok(self.adjust(Back)),
+            KeyCode::Char(' ') => self.toggle_pause()?,
+            KeyCode::End => self.player.follow()?,
+            _ => self.rewound |= self.travel(key)?,
+        }
+        Ok(None)
+    }
+
+    /// Whether the key was one that moves in time.
+    fn travel(&mut self, key: KeyEvent) -> Result<bool> {
+        let step = if key.modifiers.contains(KeyModifiers::SHIFT) { SHIFTED_STEP } else { 1 };
+        let player = &mut self.player;
+        match key.code {
+            KeyCode::Left => player.step(Back, step)?,
+            KeyCode::Right => player.step(Forward, step)?,
+            KeyCode::Char('[') => player.step(Back, BRACKET_STEP)?,
+            KeyCode::Char(']') => player.step(Forward, BRACKET_STEP)?,
+            KeyCode::Home => player.seek(0)?,
+            KeyCode::Char('n') => player.find_verdict_change(Forward)?,
+            KeyCode::Char('N') => player.find_verdict_change(Back)?,
+            KeyCode::Char('b') => player.find_marker(Forward)?,
+            KeyCode::Char('B') => player.find_marker(Back)?,
+            KeyCode::Char('}') => player.overview()?.zoom_in(),
+            KeyCode::Char('{') => player.overview()?.zoom_out(),
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn toggle_pause(&mut self) -> Result<()> {
+        match self.player.motion() {
+            Motion::Paused if self.shows_the_past() => self.player.play(),
+            Motion::Paused => self.player.follow(),
+            Motion::Playing | Motion::Following => {
+                self.player.pause();
+                Ok(())
+            }
+        }
+    }
+
+    /// The interval of the live view, or the speed at which the past plays.
+    fn adjust(&mut self, direction: Direction) -> Option<Request> {
+        let Some(live) = self.live().filter(|_| !self.rewound) else {
+            self.player.set_speed(self.player.speed() * if direction == Forward { 2.0 } else { 0.5 });
+            return None;
+        };
+        let intervals = INTERVALS.map(Duration::from_millis).into_iter();
+        let beyond =
+            intervals.filter(|each| *each != live.interval && (*each > live.interval) == (direction == Forward));
+        Some(Request::Live(LiveRequest::SetInterval(direction.nearest(beyond)?)))
+    }
+
+    fn ask(&mut self, question: Question) {
+        self.prompt = Some(Prompt::new(question));
+    }
+
+    /// A prompt stays open after an answer that will not do, so that it can be mended.
+    fn answer(&mut self, key: KeyEvent) -> Result<Option<Request>> {
+        let Some(prompt) = &mut self.prompt else { return Ok(None) };
+        let request = match (prompt.key(key), prompt.question, prompt.typed.trim().to_owned()) {
+            (Reply::Typing, ..) => return Ok(None),
+            (Reply::Withdrawn, ..) => None,
+            (Reply::Given, Question::Calibrate, _) => Some(LiveRequest::Calibrate),
+            (Reply::Given, Question::Label(time), text) => self.mark(Marker { time, text })?,
+            (Reply::Given, Question::Time, text) if text.is_empty() => None,
+            (Reply::Given, Question::Time, text) => {
+                self.player.jump(&text.parse().map_err(|forms| anyhow!("{forms}"))?, false)?;
+                self.rewound = true;
+                None
+            }
+        };
+        self.prompt = None;
+        Ok(request.map(Request::Live))
+    }
+
+    fn mark(&mut self, marker: Marker) -> Result<Option<LiveRequest>> {
+        let time = Clock::of(&self.player.frame().layout).time(marker.time);
+        if self.live().is_some() {
+            self.notices.tell(format!("marked {time}"));
+            return Ok(Some(LiveRequest::Mark(marker)));
+        }
+        self.player.mark(marker.time, marker.text)?;
+        self.notices.tell(format!("marked {time}, until this replay ends"));
+        Ok(None)
+    }
+}

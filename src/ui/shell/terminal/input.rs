@@ -1,0 +1,92 @@
+//! Everything that the terminal tells us: keys, clicks, a new size, job control, and that it has gone.
+
+use std::os::fd::{AsFd, OwnedFd};
+
+use anyhow::Result;
+use crossterm::event::{Event, KeyEvent, MouseEvent};
+use tokio::io::Interest;
+use tokio::io::unix::AsyncFd;
+use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::sync::mpsc::{Receiver, Sender, channel};
+
+const MOST_QUEUED: usize = 256;
+
+pub enum Input {
+    Key(KeyEvent),
+    Mouse(MouseEvent),
+    Resized,
+    /// SIGTSTP from outside. Ctrl-Z comes as a key.
+    Suspend,
+    Resumed,
+    /// The last frame has gone out.
+    Ready,
+    Gone,
+}
+
+pub struct Inputs {
+    sender: Sender<Input>,
+    typed: Receiver<Input>,
+    resized: Signal,
+    suspend: Signal,
+    resumed: Signal,
+    /// Watched, and never read: crossterm does not report a hangup, and SIGHUP may be ignored.
+    tty: AsyncFd<OwnedFd>,
+}
+
+impl Inputs {
+    pub fn listen() -> Result<Self> {
+        let (sender, typed) = channel(MOST_QUEUED);
+        let tty = std::io::stdout().as_fd().try_clone_to_owned()?;
+        Ok(Self {
+            sender,
+            typed,
+            resized: signal(SignalKind::window_change())?,
+            suspend: signal(SignalKind::from_raw(libc::SIGTSTP))?,
+            resumed: signal(SignalKind::from_raw(libc::SIGCONT))?,
+            // SAFETY: an `OwnedFd` stays open, and the same, for as long as the `AsyncFd` owns it.
+            tty: unsafe { AsyncFd::register_with_interest(tty, Interest::READABLE) }?,
+        })
+    }
+
+    /// The thread is never joined: after a hangup crossterm's read does not return.
+    pub fn read_keys(&self) -> Result<()> {
+        let sender = self.sender.clone();
+        std::thread::Builder::new().name("keys".into()).spawn(move || {
+            loop {
+                let input = match crossterm::event::read() {
+                    Ok(Event::Key(key)) => Input::Key(key),
+                    Ok(Event::Mouse(event)) => Input::Mouse(event),
+                    Ok(_) => continue,
+                    Err(_) => Input::Gone,
+                };
+                if sender.blocking_send(input).is_err() {
+                    return;
+                }
+            }
+        })?;
+        Ok(())
+    }
+
+    pub async fn next(&mut self) -> Input {
+        tokio::select! {
+            Some(input) = self.typed.recv() => input,
+            _ = self.resized.recv() => Input::Resized,
+            _ = self.suspend.recv() => Input::Suspend,
+            _ = self.resumed.recv() => Input::Resumed,
+            () = hangup(&self.tty) => Input::Gone,
+        }
+    }
+
+    pub fn queued(&mut self) -> Option<Input> {
+        self.typed.try_recv().ok()
+    }
+}
+
+async fn hangup(tty: &AsyncFd<OwnedFd>) {
+    while let Ok(mut readiness) = tty.readable().await {
+        if readiness.ready().is_read_closed() {
+            return;
+        }
+        readiness.clear_ready();
+    }
+}

@@ -1,0 +1,145 @@
+//! Takes over the terminal, and gives it back on every way out.
+
+mod input;
+mod output;
+mod panics;
+
+use std::io::IsTerminal;
+
+use anyhow::{Context, Result, bail};
+use crossterm::terminal::{disable_raw_mode, enable_raw_mode};
+use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, kill, sigaction};
+use nix::unistd::Pid;
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+
+use self::input::Inputs;
+use self::output::Output;
+use self::panics::HeldPanics;
+use super::wire;
+
+pub use input::Input;
+
+/// The alternate screen, with no cursor and no wrapping.
+const ENTER: &str = "\x1b[?1049h\x1b[?25l\x1b[?7l";
+/// Clicks and the wheel. Reports of mere movement would wake us for nothing.
+const MOUSE: &str = "\x1b[?1000h\x1b[?1006h";
+const LEAVE: &str = "\x1b[?1006l\x1b[?1000l\x1b[0m\x1b[?7h\x1b[?25h\x1b[?1049l";
+const CLEAR: &str = "\x1b[0m\x1b[2J";
+/// For a terminal that does not tell its size, such as a serial console.
+const USUAL_SIZE: Rect = Rect::new(0, 0, 80, 24);
+const MOST_COLUMNS: u16 = 1000;
+const MOST_ROWS: u16 = 500;
+
+pub struct Terminal {
+    inputs: Inputs,
+    output: Output,
+    mouse: bool,
+    /// What the terminal shows; `None` if that is not known.
+    shown: Option<Buffer>,
+    spare: Buffer,
+    /// Dropped after the terminal is restored, which is when they can be read.
+    _panics: HeldPanics,
+}
+
+impl Terminal {
+    /// Fails where there is no terminal to draw on. `instead` is the command that prints rows.
+    pub fn check(instead: &str) -> Result<()> {
+        let problem = if !std::io::stdout().is_terminal() {
+            "standard output is not a terminal (over SSH, use `ssh -t`)"
+        } else if std::env::var_os("TERM").is_some_and(|term| term == "dumb") {
+            "TERM=dumb cannot show it"
+        } else if !std::io::stdin().is_terminal() && std::fs::File::open("/dev/tty").is_err() {
+            "there is none to read keys from"
+        } else {
+            return Ok(());
+        };
+        bail!("the dashboard needs a terminal, and {problem}. For rows of text, use `{instead}`")
+    }
+
+    /// Call it inside the runtime.
+    pub fn enter(mouse: bool) -> Result<Self> {
+        let (inputs, output) = (Inputs::listen()?, Output::start()?);
+        let mut terminal =
+            Self { inputs, output, mouse, shown: None, spare: Buffer::default(), _panics: HeldPanics::hold() };
+        terminal.take_over()?;
+        terminal.inputs.read_keys()?;
+        Ok(terminal)
+    }
+
+    /// Also mends whatever was done to the terminal while we were stopped.
+    pub fn take_over(&mut self) -> Result<()> {
+        disable_raw_mode().and_then(|()| enable_raw_mode()).context("cannot set up the terminal")?;
+        self.output.send([ENTER, if self.mouse { MOUSE } else { "" }].concat());
+        self.repaint();
+        Ok(())
+    }
+
+    fn give_back(&mut self) {
+        self.output.send(LEAVE.to_owned());
+        self.output.wait_until_sent();
+        // It fails only if the terminal is gone.
+        let _ = disable_raw_mode();
+    }
+
+    /// Stops the whole job, as Ctrl-Z does outside raw mode, and returns when it goes on.
+    pub fn suspend(&mut self) -> Result<()> {
+        self.give_back();
+        // SIGSTOP would need no change of handler, but would also stop us where no shell can resume us.
+        let stop = SigAction::new(SigHandler::SigDfl, SaFlags::empty(), SigSet::empty());
+        // SAFETY: the default action runs no code of ours.
+        let listening = unsafe { sigaction(Signal::SIGTSTP, &stop) }?;
+        let stopped = kill(Pid::from_raw(0), Signal::SIGTSTP);
+        // SAFETY: this puts back the handler that was there a moment ago.
+        unsafe { sigaction(Signal::SIGTSTP, &listening) }?;
+        stopped?;
+        self.take_over()
+    }
+
+    /// Makes the next draw send every cell.
+    pub fn repaint(&mut self) {
+        self.shown = None;
+    }
+
+    /// Whether the last frame has gone out. Over a slow link, frames are skipped and never queued.
+    pub fn is_ready(&self) -> bool {
+        self.output.is_idle()
+    }
+
+    /// The next input or, if a frame is `waiting`, [`Input::Ready`] once it can be drawn.
+    pub async fn input(&mut self, waiting: bool) -> Input {
+        tokio::select! {
+            input = self.inputs.next() => input,
+            () = self.output.idle(), if waiting => Input::Ready,
+        }
+    }
+
+    /// An input that has come already.
+    pub fn queued_input(&mut self) -> Option<Input> {
+        self.inputs.queued()
+    }
+
+    pub fn draw(&mut self, paint: impl FnOnce(&mut Buffer)) {
+        let area = size();
+        let mut next = std::mem::take(&mut self.spare);
+        next.resize(area);
+        next.reset();
+        paint(&mut next);
+        let shown = self.shown.take().filter(|shown| shown.area == area);
+        let clear = if shown.is_some() { "" } else { CLEAR };
+        self.spare = shown.unwrap_or_else(|| Buffer::empty(area));
+        self.output.send(clear.to_owned() + &wire::changes(&self.spare, &next));
+        self.shown = Some(next);
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        self.give_back();
+    }
+}
+
+fn size() -> Rect {
+    let size = rustix::termios::tcgetwinsize(std::io::stdout()).ok().filter(|size| size.ws_col > 0 && size.ws_row > 0);
+    size.map_or(USUAL_SIZE, |size| Rect::new(0, 0, size.ws_col.min(MOST_COLUMNS), size.ws_row.min(MOST_ROWS)))
+}
