@@ -7,6 +7,8 @@ mod notices;
 mod object;
 pub mod prometheus;
 mod table;
+#[cfg(test)]
+mod tests;
 
 pub use feed::Feed;
 pub use format::Formatter;

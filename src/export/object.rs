@@ -1,9 +1,28 @@
 //! Writes JSON objects field by field into a buffer, and keeps track of which figures are estimates.
 
+use std::io::{self, Write};
+
 use serde::Serialize;
+use serde_json::ser::{Formatter, Serializer};
 
 use crate::model::Known;
+use crate::text::printable;
 use crate::units::Unit;
+
+/// Compact JSON that also escapes the characters that JSON allows but a terminal acts on.
+struct TerminalSafe;
+
+impl Formatter for TerminalSafe {
+    fn write_string_fragment<W: Write + ?Sized>(&mut self, out: &mut W, text: &str) -> io::Result<()> {
+        if text.bytes().all(|byte| byte <= b'~') {
+            return out.write_all(text.as_bytes());
+        }
+        for (original, shown) in text.chars().zip(printable(text).chars()) {
+            if original == shown { write!(out, "{original}")? } else { write!(out, "\\u{:04x}", u32::from(original))? }
+        }
+        Ok(())
+    }
+}
 
 /// An object that is being written. It ends with `"estimates"`, the names of its estimated figures, if it has any.
 pub struct Object<'a> {
@@ -37,7 +56,7 @@ impl Object<'_> {
     pub fn field(&mut self, name: &'static str, value: impl Serialize) {
         self.name(name);
         // Numbers, strings and lists of them always go into a vector.
-        let _ = serde_json::to_writer(&mut *self.out, &value);
+        let _ = value.serialize(&mut Serializer::with_formatter(&mut *self.out, TerminalSafe));
     }
 
     /// A field that is left out where there is nothing to say.

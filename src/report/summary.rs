@@ -1,5 +1,8 @@
 //! What many frames add up to. It is fed one frame at a time, and its size does not grow with their number.
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
@@ -88,7 +91,7 @@ pub struct Flow {
 
 /// The utilization that counts as near the peak. Real traffic levels off well below a theoretical peak.
 pub fn near_peak_share(source: PeakSource) -> Share {
-    Share(if source == PeakSource::Theoretical { 0.7 } else { 0.85 })
+    Share(if source == PeakSource::Theoretical { 0.75 } else { 0.88 })
 }
 
 /// A stretch of time that is being added.

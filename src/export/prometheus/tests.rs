@@ -1,1 +1,85 @@
+use super::*;
+use crate::sample::{Caveat, Gap, Interruption, Metric, Problem};
+use crate::testing::{Load, Simulation, no_counters, server};
 
+const SECOND: Duration = Duration::from_secs(1);
+const RULES: &str = include_str!("../../../assets/prometheus/alerts.yml");
+const DASHBOARD: &str = include_str!("../../../assets/grafana/memtop.json");
+const MANUAL: &str = include_str!("../../../docs/prometheus.md");
+
+/// The values of the series that start with `prefix`.
+fn values(metrics: &Metrics, prefix: &str) -> Vec<f64> {
+    let page = metrics.page().unwrap();
+    let lines = page.lines().filter(|line| line.starts_with(prefix));
+    lines.map(|line| line.rsplit(' ').next().unwrap().parse().unwrap()).collect()
+}
+
+fn names_in(text: &str) -> BTreeSet<&str> {
+    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| word.starts_with("memtop_")).collect()
+}
+
+#[test]
+fn counters_add_up_and_sockets_equal_their_channels() {
+    let (mut machine, metrics) = (Simulation::new(server(2, 2, 2)), Metrics::new(SECOND));
+    (0..3).for_each(|_| metrics.update(&machine.frame(Load::STREAM)));
+    let sum = |prefix| values(&metrics, prefix).iter().sum::<f64>();
+    let read = values(&metrics, r#"memtop_socket_read_bytes_total{socket="1",tier="dram"} "#);
+    assert_eq!(read, [3.0 * 2.0 * 2666.0 * 8e6 * 0.6]);
+    assert_eq!(sum("memtop_socket_traffic_bytes_total"), sum("memtop_channel_traffic_bytes_total"));
+    assert_eq!(values(&metrics, r#"memtop_probe_latency_seconds{node="0"}"#), [255e-9]);
+    assert_eq!(values(&metrics, r#"memtop_socket_verdict{socket="0",verdict="bandwidth-bound"}"#), [1.0]);
+}
+
+#[test]
+fn a_counter_is_absent_while_unknown_and_then_goes_on() {
+    let (mut machine, metrics) = (Simulation::new(server(1, 2, 2)), Metrics::new(SECOND));
+    let counted = [None, Some(Interruption::Suspended), None].map(|interruption| {
+        let mut sample = machine.step(Load::BUSY);
+        sample.notes.interruption = interruption;
+        metrics.update(&machine.derive(sample));
+        values(&metrics, r#"memtop_socket_counted_seconds_total{socket="0",tier="dram"}"#)
+    });
+    assert_eq!(counted, [vec![1.0], vec![], vec![2.0]]);
+}
+
+#[test]
+fn without_counters_there_is_a_gap_and_no_bandwidth() {
+    let metrics = Metrics::new(SECOND);
+    metrics.update(&Simulation::new(no_counters()).frame(Load::BUSY));
+    assert_eq!(values(&metrics, "memtop_socket_"), [0.0; 0]);
+    assert_eq!(values(&metrics, r#"memtop_gap{figure="dram"}"#), [1.0]);
+    assert_eq!(values(&metrics, r#"memtop_estimated{metric="memtop_probe_idle_latency_seconds"}"#), [1.0]);
+}
+
+#[test]
+fn a_stale_frame_is_withheld() {
+    let metrics = Metrics::new(SECOND);
+    metrics.update(&Simulation::new(server(1, 2, 2)).frame(Load::BUSY));
+    metrics.0.lock().unwrap().updated -= 8 * SECOND;
+    assert_eq!(values(&metrics, "memtop_socket_"), [0.0; 0]);
+    assert!(values(&metrics, "memtop_sample_age_seconds")[0] >= 8.0);
+}
+
+#[test]
+fn every_query_names_a_metric_that_is_served() {
+    let metrics = Metrics::new(SECOND);
+    let mut frame = Simulation::new(server(2, 2, 2)).frame(Load::STREAM);
+    frame.warnings.push(Caveat { figure: Metric::Dram, socket: None, text: String::new() });
+    frame.new_gaps.push(Gap { figure: Metric::Hbm, socket: None, problem: Problem::default() });
+    metrics.update(&frame);
+    let page = metrics.page().unwrap();
+    let served = names_in(&page);
+
+    let dashboard: serde_json::Value = serde_json::from_str(DASHBOARD).unwrap();
+    let targets = dashboard["panels"].as_array().unwrap().iter().flat_map(|panel| panel["targets"].as_array().unwrap());
+    let rules: Vec<_> = RULES.split("- alert:").skip(1).collect();
+    assert!(!rules.is_empty());
+    for query in targets.map(|target| target["expr"].as_str().unwrap()).chain(rules).chain([DASHBOARD]) {
+        assert!(!names_in(query).is_empty() && names_in(query).is_subset(&served), "{query}");
+    }
+}
+
+#[test]
+fn the_manual_names_every_metric_and_no_other() {
+    assert_eq!(names_in(MANUAL), Family::ALL.iter().map(|family| family.name()).collect());
+}

@@ -39,14 +39,30 @@ impl CommandReport {
         self.background.socket(socket.id)?.dram_joules.per_second()
     }
 
-    /// Why figures of this report are missing.
+    /// Why figures of this report are missing or incomplete.
     fn gaps(&self) -> impl Iterator<Item = &Gap> {
-        use Metric::*;
-        let all = self.during.layout.mode == Mode::All;
-        self.during.gaps.iter().filter(move |gap| match gap.figure {
-            Dram | DramWrites | Pmm | Hbm | Channels | Utilization | DramWatts => true,
-            Verdict | Underfills | DirectoryUpdates => all,
-            _ => false,
+        self.during.gaps.iter().filter(|gap| {
+            let mut concerned = self.during.sockets.iter().filter(|each| gap.socket.is_none() || gap.socket == each.id);
+            concerned.any(|socket| self.lacks(socket, gap.figure))
         })
+    }
+
+    fn lacks(&self, socket: &SocketSummary, figure: Metric) -> bool {
+        let all = self.during.layout.mode == Mode::All;
+        let Some(dram) = socket.memory(Tier::Dram) else { return true };
+        let short = |tier| socket.memory(tier).is_some_and(|memory| !memory.flow.seen().uncovered.is_zero());
+        match figure {
+            Metric::Dram => short(Tier::Dram),
+            Metric::Pmm => short(Tier::Pmm),
+            Metric::Hbm => short(Tier::Hbm),
+            Metric::DramWrites => !dram.flow.write.uncovered.is_zero(),
+            Metric::Channels => dram.channels.is_empty(),
+            Metric::Utilization => dram.near_peak.is_none(),
+            Metric::DramWatts => !socket.dram_joules.uncovered.is_zero(),
+            Metric::Verdict => all && socket.verdicts.is_empty(),
+            Metric::Underfills => all && !dram.underfills.uncovered.is_zero(),
+            Metric::DirectoryUpdates => all && !socket.directory_updates.uncovered.is_zero(),
+            _ => false,
+        }
     }
 }

@@ -1,0 +1,114 @@
+use std::fs;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+
+use nix::sys::signal::{SigHandler, SigSet, Signal, signal};
+use portable_pty::{CommandBuilder, PtySize, native_pty_system};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use serde_json::Value;
+
+use crate::{Background, Home, MEMTOP, Outcome};
+
+fn report(home: &Home) -> Value {
+    serde_json::from_slice(&fs::read(home.path("report")).unwrap()).unwrap()
+}
+
+#[test]
+fn the_command_keeps_its_streams_and_status() {
+    let home = Home::new();
+    fs::write(home.path("input"), "in\n").unwrap();
+    let mut command = home.memtop("run --format json --output report -- sh -c");
+    command.arg("cat; echo err >&2; exit 7").stdin(fs::File::open(home.path("input")).unwrap());
+    let outcome = Outcome::from(command.output().unwrap());
+    assert_eq!((outcome.code, outcome.out.as_str(), outcome.err.as_str()), (Some(7), "in\n", "err\n"));
+    assert_eq!(report(&home)["exit_code"], 7);
+    assert!(report(&home)["sockets"][0]["dram"].get("total_bytes").is_some());
+}
+
+#[test]
+fn the_report_goes_to_standard_error_and_names_its_scope() {
+    let outcome = Home::new().outcome("run echo --all");
+    assert!(outcome.out == "--all\n" && outcome.err.contains("the whole machine"), "{outcome:?}");
+}
+
+#[test]
+fn signals_limits_and_descriptors_are_as_without_memtop() {
+    let unusual = || {
+        setrlimit(Resource::Nofile, Rlimit { current: Some(200), ..getrlimit(Resource::Nofile) })?;
+        for ignored in [Signal::SIGPIPE, Signal::SIGCHLD, Signal::SIGHUP] {
+            // SAFETY: no handler is installed.
+            unsafe { signal(ignored, SigHandler::SigIgn) }?;
+        }
+        Ok(SigSet::from(Signal::SIGUSR1).thread_block()?)
+    };
+    let seen = |mut command: Command, changed: bool| {
+        // SAFETY: `unusual` makes only system calls.
+        unsafe { command.pre_exec(move || if changed { unusual() } else { Ok(()) }) };
+        let outcome = Outcome::from(command.output().unwrap());
+        assert_eq!(outcome.code, Some(0), "{outcome:?}");
+        outcome.out
+    };
+    let home = Home::new();
+    let state = "grep -hE ^Sig[BI]|^Max.open|^Cpus_allowed /proc/self/status /proc/self/limits";
+    for (line, changed) in [(state, false), (state, true), ("ls /proc/self/fd", false)] {
+        let (program, arguments) = line.split_once(' ').unwrap();
+        let mut alone = home.command(program);
+        alone.args(arguments.split(' '));
+        let wrapped = home.memtop(&format!("run --force --output report --record saved -- {line}"));
+        assert_eq!(seen(wrapped, changed), seen(alone, changed));
+    }
+}
+
+#[test]
+fn a_signal_to_memtop_is_passed_on() {
+    let home = Home::new();
+    let mut command = home.memtop("run --format json --output report -- sh -c");
+    let mut run = Background(command.arg("echo ready; exec sleep 60").stdout(Stdio::piped()).spawn().unwrap());
+    BufReader::new(run.0.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+    assert_eq!(run.end_with(Signal::SIGTERM), Some(143));
+    assert_eq!(report(&home)["signal"], 15);
+}
+
+#[test]
+fn control_c_ends_the_command_and_the_report_still_comes() {
+    let (home, terminal) = (Home::new(), native_pty_system().openpty(PtySize::default()).unwrap());
+    let mut command = CommandBuilder::new(MEMTOP);
+    command.args(["run", "--", "sh", "-c", "echo ready; exec sleep 60"]);
+    command.env_remove("SUDO_UID");
+    ["HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME"].iter().for_each(|name| command.env(name, home.0.path()));
+    let mut run = terminal.slave.spawn_command(command).unwrap();
+    drop(terminal.slave);
+    let (mut screen, mut shown) = (BufReader::new(terminal.master.try_clone_reader().unwrap()), String::new());
+    screen.read_line(&mut shown).unwrap();
+    let mut keys = terminal.master.take_writer().unwrap();
+    keys.write_all(b"\x03").unwrap();
+    screen.read_to_string(&mut shown).unwrap();
+    assert!(shown.contains("ended by SIGINT"), "{shown}");
+    assert_eq!(run.wait().unwrap().exit_code(), 130);
+}
+
+#[test]
+fn a_command_that_cannot_start_gets_a_shells_status() {
+    let home = Home::new();
+    fs::write(home.path("data"), "").unwrap();
+    home.outcome("run --record saved -- ./missing").assert_fails(127, "cannot run ./missing");
+    home.outcome("run --record saved -- ./data").assert_fails(126, "cannot run ./data");
+}
+
+#[test]
+fn a_bad_destination_fails_before_the_command_runs() {
+    let home = Home::new();
+    fs::write(home.path("kept"), "an earlier report").unwrap();
+    home.outcome("run --output no/report -- echo ran").assert_fails(1, "no/report");
+    home.outcome("run --output kept -- echo ran").assert_fails(1, "--force");
+    home.outcome("run --record kept -- echo ran").assert_fails(1, "--force");
+    home.outcome("run --record - -- echo ran").assert_fails(2, "--record");
+    home.outcome("run --force --output kept --record ./kept -- echo ran").assert_fails(2, "--record");
+    assert_eq!(fs::read_to_string(home.path("kept")).unwrap(), "an earlier report");
+}
+
+#[test]
+fn a_report_that_cannot_be_written_is_not_lost() {
+    Home::new().outcome("run --output /dev/full -- true").assert_fails(1, "exit status 0");
+}

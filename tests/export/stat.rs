@@ -1,0 +1,80 @@
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+use std::time::Duration;
+
+use nix::sys::signal::Signal;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use serde_json::Value;
+
+use crate::{Background, Home, Outcome};
+
+fn frames(outcome: &Outcome) -> Vec<Value> {
+    assert_eq!(outcome.code, Some(0), "{outcome:?}");
+    outcome.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+#[test]
+fn json_gives_one_frame_a_line_with_a_reason_for_missing_bandwidth() {
+    let frames = frames(&Home::new().outcome("stat --basic --format json -i 20ms --count 3"));
+    assert_eq!(frames.len(), 3);
+    for frame in frames {
+        let explained = frame["gaps"].as_array().unwrap().iter().any(|gap| gap["figure"] == "dram");
+        assert!(explained || frame["sockets"][0]["dram"]["source"].is_string(), "{frame}");
+        assert!(frame["interval_s"].as_f64().unwrap() > 0.0 && frame["processes"].is_null());
+    }
+}
+
+#[test]
+fn text_and_csv_have_a_header_and_a_row_an_interval() {
+    let home = Home::new();
+    let csv = home.outcome("stat --format csv --per machine -i 20ms --count 3").out;
+    assert_eq!(csv::Reader::from_reader(csv.as_bytes()).records().map(Result::unwrap).count(), 3, "{csv}");
+    let text = home.outcome("stat --per machine -i 20ms --count 1").out;
+    assert!(text.starts_with("time ") && text.lines().count() == 3, "{text}");
+}
+
+#[test]
+fn a_recording_is_read_from_a_file_or_a_pipe() {
+    let home = Home::new();
+    assert_eq!(home.outcome("record saved -i 20ms --count 4").code, Some(0));
+    let whole = frames(&home.outcome("stat --format json --from saved"));
+    assert_eq!(whole.len(), 4);
+    assert_eq!(frames(&home.outcome("stat --format json --from saved --count 2")), whole[..2]);
+    let piped = home.memtop("stat --format json --from -").stdin(File::open(home.path("saved")).unwrap()).output();
+    assert_eq!(frames(&piped.unwrap().into()), whole);
+}
+
+#[test]
+fn misuse_is_told_apart_from_failure() {
+    let home = Home::new();
+    home.outcome("stat --from saved -i 1s").assert_fails(2, "--interval");
+    home.outcome("stat --from saved --all").assert_fails(2, "--all");
+    home.outcome("stat --filter reed>5").assert_fails(2, "no field is called 'reed'");
+    home.outcome("stat --filter rpq>5 --per cpu").assert_fails(2, "--per");
+    home.outcome("stat --per process --basic").assert_fails(2, "--basic");
+    home.outcome("stat --count 0").assert_fails(2, "--count");
+    home.outcome("stat --from missing").assert_fails(1, "missing");
+}
+
+#[test]
+fn a_closed_pipe_is_a_quiet_exit() {
+    let home = Home::new();
+    let mut command = home.memtop("stat --basic --format json -i 10ms");
+    let mut stat = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    BufReader::new(stat.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
+    let outcome = Outcome::from(stat.wait_with_output().unwrap());
+    assert_eq!((outcome.code, outcome.err.as_str()), (Some(0), ""));
+}
+
+#[test]
+fn a_signal_ends_it_while_nobody_reads() {
+    let (home, (_reader, writer)) = (Home::new(), std::io::pipe().unwrap());
+    let mut command = home.memtop("stat --basic --format json -i 10ms");
+    let mut stat = Background(command.stdout(writer.try_clone().unwrap()).spawn().unwrap());
+    while poll(&mut [PollFd::new(&writer, PollFlags::OUT)], Some(&Timespec::default())).unwrap() > 0 {
+        assert_eq!(stat.0.try_wait().unwrap(), None);
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    assert_eq!(stat.end_with(Signal::SIGTERM), Some(0));
+}
