@@ -18,7 +18,8 @@ use crate::export::{Feed, Formatter, Notices, Per};
 use crate::filter::Filter;
 use crate::model::Frame;
 use crate::record;
-use crate::sample::{Layout, Mode, Sample};
+use crate::replay::GivenPeak;
+use crate::sample::{Mode, Sample};
 use crate::units::BytesPerSec;
 
 /// How long a signal waits for a line that is being written. A reader that has stopped gets no more.
@@ -118,45 +119,21 @@ fn print_live(args: &Args, mut printer: Printer) -> Result<()> {
 
 fn print_stored(path: &Path, peak: Option<BytesPerSec>, mut printer: Printer) -> Result<()> {
     let mut timeline = record::open(path, false)?;
-    let mut given = peak.map(GivenPeak::new);
+    if let Some(peak) = peak {
+        timeline = GivenPeak::over(timeline, peak);
+    }
     let mut outcome = None;
     loop {
         // Asked first, so that what arrives during the read is not missed.
         let growing = timeline.growing();
         let from = timeline.range()?.start.max(printer.feed.next());
-        timeline.read(from, &mut |number, mut sample| {
-            if let Some(given) = &mut given {
-                given.apply(&mut sample);
-            }
-            printer.print(number, sample).map_break(|end| outcome = Some(end))
-        })?;
+        timeline
+            .read(from, &mut |number, sample| printer.print(number, sample).map_break(|end| outcome = Some(end)))?;
         timeline.take_warnings().into_iter().for_each(say);
         if outcome.is_some() || !growing {
             return outcome.unwrap_or(Ok(()));
         }
         std::thread::sleep(FOLLOW_PERIOD);
-    }
-}
-
-/// Puts `--peak` into stored samples, copying each layout once.
-struct GivenPeak {
-    peak: BytesPerSec,
-    stored: Arc<Layout>,
-    changed: Arc<Layout>,
-}
-
-impl GivenPeak {
-    fn new(peak: BytesPerSec) -> Self {
-        Self { peak, stored: Arc::default(), changed: Arc::default() }
-    }
-
-    fn apply(&mut self, sample: &mut Sample) {
-        if !Arc::ptr_eq(&self.stored, &sample.layout) {
-            self.stored = sample.layout.clone();
-            self.changed = sample.layout.clone();
-            Arc::make_mut(&mut self.changed).peaks.given = Some(self.peak);
-        }
-        sample.layout = self.changed.clone();
     }
 }
 
