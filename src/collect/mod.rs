@@ -1,12 +1,32 @@
 //! Collectors, and the thread that samples them into the ring.
 
+mod absent;
+mod clocks;
+mod plan;
+mod session;
+mod setup;
+mod sources;
+#[cfg(test)]
+mod tests;
+mod ticker;
+mod worker;
+
+use std::sync::Arc;
+use std::sync::mpsc::{Sender, channel};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
+use self::setup::Environment;
+use self::ticker::{Order, Ticker};
+use crate::host::Root;
 use crate::machine::Machine;
 use crate::peak::Peaks;
-use crate::sample::Mode;
+pub use crate::perf::inherited_descriptor_limit;
+use crate::perf::{Linux, raise_descriptor_limit};
+use crate::platform::Catalog;
+use crate::sample::{Marker, Mode};
 use crate::timeline::Ring;
 
 #[derive(Clone, Debug)]
@@ -24,36 +44,85 @@ pub struct Options {
 /// Samples in the background until it is dropped, which closes the ring.
 pub struct Sampler {
     ring: Ring,
+    running: Option<(Sender<Order>, JoinHandle<()>)>,
+}
+
+/// Closes the ring however the sampling thread ends, so that no reader waits for ever.
+struct Closing(Ring);
+
+impl Drop for Closing {
+    fn drop(&mut self) {
+        self.0.close();
+    }
 }
 
 impl Sampler {
     /// Opens what can be opened, and returns with the first sample in the ring. A source that is
     /// missing or refused is a gap in the layout, not an error.
-    pub fn start(_machine: Machine, _options: Options) -> Result<Self> {
-        todo!()
+    pub fn start(machine: Machine, options: Options) -> Result<Self> {
+        raise_descriptor_limit();
+        let own_tables = crate::paths::config_dir().map(|folder| folder.join("platforms"));
+        let catalog = Catalog::load(&machine.processor, own_tables.as_deref())?;
+        Self::start_in(Environment { root: Root::system(), kernel: Arc::new(Linux), catalog }, &machine, options)
+    }
+
+    fn start_in(environment: Environment, machine: &Machine, options: Options) -> Result<Self> {
+        let (ring, (orders, inbox)) = (Ring::default(), channel());
+        let (ticker, closing) = (Ticker::start(environment, machine, options, ring.clone()), Closing(ring.clone()));
+        let run = move || {
+            let _closing = closing;
+            ticker.run(&inbox);
+        };
+        let thread = std::thread::Builder::new().name("sampler".into()).spawn(run);
+        Ok(Self { ring, running: Some((orders, thread.context("cannot start a thread; raise `ulimit -u`")?)) })
     }
 
     pub fn ring(&self) -> &Ring {
         &self.ring
     }
 
+    fn order(&self, order: Order) {
+        if let Some((orders, _)) = &self.running {
+            // If the thread has gone, the closed ring says so.
+            let _ = orders.send(order);
+        }
+    }
+
     /// Takes a sample at once, and returns when it is in the ring. The next one comes an interval later.
-    pub fn sample_now(&self) {}
+    pub fn sample_now(&self) {
+        let (done, wait) = channel();
+        self.order(Order::SampleNow(done));
+        let _ = wait.recv();
+    }
 
-    pub fn set_interval(&self, _interval: Duration) {}
+    pub fn set_interval(&self, interval: Duration) {
+        self.order(Order::Interval(interval));
+    }
 
-    /// Later samples carry these peaks.
-    pub fn set_peaks(&self, _peaks: Peaks) {}
+    /// Later samples carry these peaks. One that was given by hand stays.
+    pub fn set_peaks(&self, peaks: Peaks) {
+        self.order(Order::Peaks(peaks));
+    }
 
-    pub fn start_probe(&self) {}
+    pub fn start_probe(&self) {
+        self.order(Order::Probe);
+    }
 
-    pub fn start_processes(&self) {}
+    pub fn start_processes(&self) {
+        self.order(Order::Processes);
+    }
 
     /// Puts a marker into the next sample.
-    pub fn mark(&self, _marker: crate::sample::Marker) {}
+    pub fn mark(&self, marker: Marker) {
+        self.order(Order::Mark(marker));
+    }
 }
 
-/// The soft limit on descriptors that this process started with, for a child to get back.
-pub fn inherited_descriptor_limit() -> rustix::process::Rlimit {
-    rustix::process::getrlimit(rustix::process::Resource::Nofile)
+impl Drop for Sampler {
+    fn drop(&mut self) {
+        if let Some((orders, thread)) = self.running.take() {
+            drop(orders);
+            let _ = thread.join();
+        }
+    }
 }

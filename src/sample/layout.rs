@@ -110,6 +110,17 @@ pub struct Rating {
     pub module_limits: Option<ModuleLimits>,
 }
 
+impl Rating {
+    /// What the firmware's list of modules tells. It does not list the memory on the package.
+    pub fn from_firmware(machine: &Machine, socket: Option<SocketId>, tier: Tier) -> Self {
+        if tier == Tier::Hbm {
+            return Self::default();
+        }
+        let labelled = socket.and_then(|socket| machine.labelled_channels(socket, tier));
+        Self { speed: machine.dram_speed(), fitted: labelled.map(|channels| channels.fitted), ..Self::default() }
+    }
+}
+
 /// What one persistent memory module is published to sustain.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ModuleLimits {

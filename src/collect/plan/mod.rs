@@ -1,0 +1,11 @@
+//! From a platform's table and the PMUs that are there, to the groups to open. No processor is named here.
+
+mod channels;
+mod groups;
+mod recipe;
+mod sites;
+mod spares;
+
+pub use channels::plan_memory;
+pub use groups::{Planned, plan_cores, plan_fills, plan_sockets};
+pub use recipe::{Chosen, choose};

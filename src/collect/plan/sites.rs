@@ -1,0 +1,68 @@
+//! Where a table's unit exists on this machine.
+
+use crate::host::Pmu;
+use crate::machine::Machine;
+use crate::platform::{Scope, SocketFrom, Unit};
+use crate::units::{CpuId, SocketId};
+
+/// One instance of a PMU, to be opened once.
+#[derive(Clone, Debug)]
+pub struct Site<'a> {
+    pub pmu: &'a Pmu,
+    /// The numbers in the PMU's name.
+    pub numbers: Vec<u64>,
+    pub cpu: CpuId,
+    pub die: Die,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Die {
+    /// `None` where it cannot be told.
+    pub socket: Option<SocketId>,
+    id: u32,
+    /// Tells apart the dies of a kernel that gives them all one id.
+    repeat: usize,
+}
+
+/// By die, and then by number.
+pub fn sites<'a>(unit: &Unit, pmus: &'a [Pmu], machine: &Machine) -> Vec<Site<'a>> {
+    let identified = |pmu: &&Pmu| {
+        unit.identifier.as_ref().is_none_or(|start| pmu.file("identifier").is_some_and(|own| own.starts_with(start)))
+    };
+    let matching = |pattern: &crate::platform::PmuPattern| -> Vec<Site<'a>> {
+        let named = pmus.iter().filter_map(|pmu| Some((pmu, pattern.numbers(&pmu.name)?)));
+        named
+            .filter(|(pmu, _)| identified(pmu))
+            .flat_map(|(pmu, numbers)| instances(unit, pmu, numbers, machine))
+            .collect()
+    };
+    let mut sites = unit.pmu.iter().map(matching).find(|sites| !sites.is_empty()).unwrap_or_default();
+    sites.sort_by(|a, b| (a.die, &a.numbers, a.cpu).cmp(&(b.die, &b.numbers, b.cpu)));
+    sites
+}
+
+fn instances<'a>(unit: &Unit, pmu: &'a Pmu, numbers: Vec<u64>, machine: &Machine) -> Vec<Site<'a>> {
+    let online = || machine.cpus.iter().map(|cpu| cpu.id);
+    let cpus: Vec<_> = match (pmu.cpus(), unit.sees) {
+        (Some(own), Scope::Cpu) => own.iter().copied().filter(|cpu| machine.cpu(*cpu).is_some()).collect(),
+        (None, Scope::Cpu) => online().collect(),
+        // The kernel sends any other CPU to the same counters, so opening on more would multiply the count.
+        (Some(mask), _) => mask.to_vec(),
+        (None, _) => Vec::new(),
+    };
+    let sockets = machine.sockets();
+    let mut sites: Vec<Site> = Vec::new();
+    for cpu in cpus {
+        let listed = machine.cpu(cpu);
+        let (socket, id) = match (unit.socket, sockets.as_slice()) {
+            (SocketFrom::Cpumask, _) => (listed.map(|cpu| cpu.socket), listed.map_or(0, |cpu| cpu.die)),
+            (_, [only]) => (Some(*only), 0),
+            (SocketFrom::Name, _) => (numbers.first().and_then(|at| sockets.get(*at as usize)).copied(), 0),
+            (SocketFrom::Unknown, _) => (None, 0),
+        };
+        let repeats = sites.iter().filter(|site| (site.die.socket, site.die.id) == (socket, id));
+        let repeat = if unit.sees == Scope::Cpu { 0 } else { repeats.count() };
+        sites.push(Site { pmu, numbers: numbers.clone(), cpu, die: Die { socket, id, repeat } });
+    }
+    sites
+}

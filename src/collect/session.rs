@@ -1,0 +1,167 @@
+//! One opening of the counters: its collectors at work, and the samples that they fill.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::clocks::Clocks;
+use super::setup::{NamedFeed, Opened};
+use super::sources::Health;
+use super::worker::Worker;
+use crate::host::Root;
+use crate::peak::Peaks;
+use crate::processes::{FillEvent, Watcher};
+use crate::sample::{Fault, Layout, Metric, Notes, Place, ProcessSample, Readings, Sample, Source};
+
+/// How long one sample waits for a collector. One that misses this is not waited for until it has answered.
+const PATIENCE: Duration = Duration::from_secs(1);
+/// A scan of `/proc` that takes longer goes into the next sample.
+const PATIENCE_FOR_PROCESSES: Duration = Duration::from_millis(100);
+/// The top users of longer ago than this are not shown as those of now.
+const STALE_PROCESSES: Duration = Duration::from_secs(10);
+
+pub struct Session {
+    pub layout: Arc<Layout>,
+    crew: Vec<Member>,
+    probing: bool,
+    fills: Vec<FillEvent>,
+    processes: Option<Worker<Option<ProcessSample>>>,
+    top_users: Option<Arc<ProcessSample>>,
+    /// Whether the next sample is the first.
+    fresh: bool,
+}
+
+struct Member {
+    name: String,
+    /// The number of series in each of its groups.
+    sizes: Vec<usize>,
+    is_probe: bool,
+    worker: Worker<(Readings, Health)>,
+}
+
+impl Member {
+    fn start(named: NamedFeed) -> Self {
+        let NamedFeed { name, feed, is_probe } = named;
+        let sizes = feed.groups.iter().map(|group| group.series.len()).collect();
+        let prepare = || {
+            let mut collectors: Vec<_> = feed.collectors.into_iter().map(|prepare| prepare()).collect();
+            let mut words = 0;
+            move || {
+                let (mut readings, mut health) = (Readings { words: Vec::with_capacity(words) }, Health::Sound);
+                for collector in &mut collectors {
+                    health = health.max(collector.collect(&mut readings)?);
+                }
+                words = readings.words.len();
+                Ok((readings, health))
+            }
+        };
+        Self { worker: Worker::spawn(&name, prepare), name, sizes, is_probe }
+    }
+
+    /// Asks for a reading, and says whether one is coming. An answer that came too late is of another moment.
+    fn ask(&mut self, now: Instant) -> bool {
+        let free = !self.worker.is_busy() || self.worker.answer(now).is_some();
+        self.worker.ask();
+        free
+    }
+}
+
+impl Session {
+    pub fn start(opened: Opened) -> Self {
+        let Opened { layout, feeds, fills } = opened;
+        Self {
+            probing: !layout.memories.iter().any(|memory| memory.source == Source::Controller),
+            layout: Arc::new(layout),
+            crew: feeds.into_iter().map(Member::start).collect(),
+            fills,
+            processes: None,
+            top_users: None,
+            fresh: true,
+        }
+    }
+
+    pub fn counts_cpus(&self) -> bool {
+        self.layout.series().any(|series| matches!(series.place, Place::Cpu(_)))
+    }
+
+    pub fn set_peaks(&mut self, peaks: Peaks) {
+        Arc::make_mut(&mut self.layout).peaks = peaks;
+    }
+
+    pub fn start_probe(&mut self) {
+        self.probing = true;
+    }
+
+    pub fn start_processes(&mut self, root: &Root) {
+        if self.processes.is_some() {
+            return;
+        }
+        let (root, fills) = (root.clone(), std::mem::take(&mut self.fills));
+        let prepare = move || {
+            let mut watcher = Watcher::start(&root, &fills);
+            move || watcher.collect().map_err(|error| format!("failed: {error:#}"))
+        };
+        self.processes.insert(Worker::spawn(Metric::Processes.name(), prepare)).ask();
+    }
+
+    pub fn sample(&mut self, clocks: Clocks, interval: Duration) -> (Sample, Health) {
+        let now = Instant::now();
+        let fresh = std::mem::take(&mut self.fresh);
+        // The probe gives levels, which need no first reading, so the start does not wait for its huge page.
+        let wanted = |member: &Member| !member.is_probe || (self.probing && !fresh);
+        let asked: Vec<_> = self.crew.iter_mut().map(|member| wanted(member).then(|| member.ask(now))).collect();
+        let mut notes = Notes::default();
+        self.ask_for_processes(now, &mut notes);
+
+        let mut readings = Readings { words: Vec::with_capacity(Readings::words_for(&self.layout)) };
+        let mut health = Health::Sound;
+        for (member, coming) in self.crew.iter_mut().zip(asked) {
+            let late = || Err("is not answering".to_owned());
+            match coming
+                .map(|coming| coming.then(|| member.worker.answer(now + PATIENCE)).flatten().unwrap_or_else(late))
+            {
+                Some(Ok((own, own_health))) => {
+                    readings.words.extend(own.words);
+                    health = health.max(own_health);
+                }
+                unread => {
+                    member.sizes.iter().for_each(|size| readings.push_missing(*size));
+                    notes.faults.extend(
+                        unread.and_then(Result::err).map(|reason| Fault { collector: member.name.clone(), reason }),
+                    );
+                }
+            }
+        }
+        let patience = if fresh { Duration::ZERO } else { PATIENCE_FOR_PROCESSES.min(interval / 4) };
+        self.take_processes(now + patience, &mut notes);
+        let (layout, processes) = (self.layout.clone(), self.top_users.clone());
+        (Sample { layout, time: clocks.wall, uptime: clocks.monotonic, readings, processes, notes }, health)
+    }
+
+    fn ask_for_processes(&mut self, now: Instant, notes: &mut Notes) {
+        self.take_processes(now, notes);
+        self.processes.iter_mut().for_each(Worker::ask);
+    }
+
+    fn take_processes(&mut self, deadline: Instant, notes: &mut Notes) {
+        let Some(worker) = self.processes.as_mut().filter(|worker| worker.is_busy()) else { return };
+        let reason = match worker.answer(deadline) {
+            Some(Ok(fresh)) => {
+                self.top_users = fresh.map(Arc::new).or(self.top_users.take());
+                return;
+            }
+            Some(Err(reason)) => reason,
+            None if worker.busy_for() > STALE_PROCESSES => "is not answering".to_owned(),
+            None => return,
+        };
+        self.top_users = None;
+        notes.faults.retain(|fault| fault.collector != Metric::Processes.name());
+        notes.faults.push(Fault { collector: Metric::Processes.name().to_owned(), reason });
+    }
+
+    /// Closes the counters, so that the next session finds them free.
+    pub fn end(&mut self) {
+        let deadline = Instant::now() + PATIENCE;
+        self.crew.drain(..).for_each(|member| member.worker.retire(deadline));
+        self.processes.take().into_iter().for_each(|worker| worker.retire(deadline));
+    }
+}

@@ -1,0 +1,245 @@
+//! Opens the best sources that a machine has, and describes them in a layout.
+
+use std::sync::Arc;
+
+use super::Options;
+use super::absent::{Outcome, fallback_caveat, standing_gaps};
+use super::plan::{Chosen, Planned, choose, plan_cores, plan_fills, plan_memory, plan_sockets};
+use super::sources::{Feed, counters, powercap, probe, resctrl, system, tsc};
+use crate::host::{self, Pmu, Root};
+use crate::machine::{Machine, Tier, distinct};
+use crate::perf::Kernel;
+use crate::platform::{Catalog, Role};
+use crate::processes::FillEvent;
+use crate::sample::{Caveat, Gap, Layout, MemoryInfo, Metric, Mode, Place, Problem, Quantity, Rating, Source};
+use crate::units::SocketId;
+
+/// What stays the same when the counters are opened anew.
+pub struct Environment {
+    pub root: Root,
+    pub kernel: Arc<dyn Kernel>,
+    pub catalog: Catalog,
+}
+
+pub struct Opened {
+    /// Its groups are those of `feeds`, in order.
+    pub layout: Layout,
+    pub feeds: Vec<NamedFeed>,
+    /// What tells processes apart.
+    pub fills: Vec<FillEvent>,
+}
+
+pub struct NamedFeed {
+    pub name: String,
+    pub feed: Feed,
+    pub is_probe: bool,
+}
+
+/// `former_sockets` stay listed, even if all their CPUs have gone offline.
+pub fn open(
+    environment: &Environment,
+    machine: &Machine,
+    options: &Options,
+    former_sockets: &[Option<SocketId>],
+) -> Opened {
+    let pmus = host::pmus(&environment.root);
+    let layout = Layout {
+        epoch: jiff::Timestamp::now().as_nanosecond() as u64,
+        mode: options.mode,
+        machine: machine.clone(),
+        peaks: options.peaks.clone(),
+        ..Layout::default()
+    };
+    let mut setup =
+        Setup { environment, machine, options, pmus: &pmus, layout, feeds: Vec::new(), outcomes: Vec::new() };
+    // The most valuable first, in case descriptors run out.
+    setup.controllers();
+    let fills = setup.cores();
+    setup.system();
+
+    let Setup { mut layout, mut feeds, outcomes, .. } = setup;
+    feeds.retain(|named| !named.feed.groups.is_empty());
+    for named in &mut feeds {
+        named.feed.groups.iter_mut().for_each(|group| group.collector.clone_from(&named.name));
+        layout.groups.extend(named.feed.groups.iter().cloned());
+    }
+    let sockets = machine.sockets().into_iter().map(Some).chain(former_sockets.iter().copied());
+    layout.sockets = distinct(sockets.chain(layout.memories.iter().map(|memory| memory.socket)));
+    layout.gaps.extend(standing_gaps(&layout, &outcomes));
+    let shown = |caveat: &Caveat| !layout.gaps.iter().any(|gap| (gap.figure, gap.socket) == (caveat.figure, None));
+    let caveats: Vec<_> = outcomes.into_iter().flat_map(|outcome| outcome.caveats).filter(shown).collect();
+    layout.caveats.extend(caveats);
+    Opened { layout, feeds, fills }
+}
+
+struct Setup<'a> {
+    environment: &'a Environment,
+    machine: &'a Machine,
+    options: &'a Options,
+    pmus: &'a [Pmu],
+    layout: Layout,
+    feeds: Vec<NamedFeed>,
+    outcomes: Vec<Outcome>,
+}
+
+impl<'a> Setup<'a> {
+    fn add(&mut self, name: &str, feed: Feed) {
+        self.feeds.push(NamedFeed { name: name.to_owned(), feed, is_probe: false });
+    }
+
+    /// Starts the role's outcome, which is the last one until the next role's.
+    fn choose(&mut self, role: Role) -> Option<Chosen<'a>> {
+        let (catalog, processor) = (&self.environment.catalog, &self.machine.processor);
+        let chosen = choose(role, self.options.mode, catalog, self.machine, self.pmus);
+        self.outcomes.push(match &chosen {
+            Some(chosen) => Outcome::of(chosen, processor),
+            None => Outcome::without_pmu(role, catalog, processor),
+        });
+        chosen
+    }
+
+    fn fail(&mut self, problem: Problem) {
+        if let Some(outcome) = self.outcomes.last_mut() {
+            outcome.problem = Some(problem);
+        }
+    }
+
+    fn open(&mut self, chosen: &Chosen, plan: Vec<Planned>) -> Option<Feed> {
+        if chosen.recipe.role != Role::Power && !self.layout.platforms.contains(&chosen.part.title) {
+            self.layout.platforms.push(chosen.part.title.clone());
+        }
+        counters::open(plan, &self.environment.kernel, &self.environment.root)
+            .map_err(|problem| self.fail(problem))
+            .ok()
+    }
+
+    fn controllers(&mut self) {
+        let mut uncore = Feed::default();
+        for role in [Role::Dram, Role::Hbm] {
+            uncore.append(self.memory(role).unwrap_or_default());
+        }
+        let power =
+            self.choose(Role::Power).and_then(|chosen| self.open(&chosen, plan_sockets(&chosen))).unwrap_or_default();
+        let counted =
+            |quantity: &Quantity| power.groups.iter().flat_map(|group| &group.series).any(|s| s.quantity == *quantity);
+        let lacking: Vec<_> =
+            [Quantity::DramJoules, Quantity::PackageJoules].into_iter().filter(|q| !counted(q)).collect();
+        uncore.append(power);
+        self.add("uncore", uncore);
+        match powercap::open(&self.environment.root, &lacking) {
+            Ok(feed) => self.add("powercap", feed),
+            // What perf said of permission helps more, where it said anything.
+            Err(problem) if self.pmus.iter().all(|pmu| pmu.name != "power") => self.fail(problem),
+            Err(_) => {}
+        }
+    }
+
+    fn memory(&mut self, role: Role) -> Option<Feed> {
+        let chosen = self.choose(role)?;
+        let kernel = self.environment.kernel.as_ref();
+        let (memories, mut plan) = plan_memory(&chosen, self.machine, kernel);
+        // Whoever needs nothing but DRAM bandwidth takes the last free counters, so that its totals are exact.
+        let needs_more =
+            self.options.mode > Mode::Basic || memories.iter().any(|own| own.tier == Tier::Pmm && !own.unconfirmed);
+        counters::pin_only_with_room(&mut plan, if needs_more { 2 } else { 1 }, kernel);
+        let feed = self.open(&chosen, plan)?;
+        self.layout.memories.extend(memories);
+        Some(feed)
+    }
+
+    fn has_dram(&self) -> bool {
+        self.layout.memories.iter().any(|memory| memory.tier == Tier::Dram)
+    }
+
+    /// Makes `source` the DRAM bandwidth of the sockets that `feed` counts.
+    fn fall_back(&mut self, source: Source, feed: &Feed) {
+        let sockets = feed.groups.iter().flat_map(|group| &group.series).filter_map(|series| match series.place {
+            Place::Memory(socket, _) => socket,
+            Place::Cpu(cpu) => self.machine.cpu(cpu).map(|cpu| cpu.socket),
+            _ => None,
+        });
+        for socket in distinct(sockets.map(Some)) {
+            // A guest's modules say nothing of the host's channels.
+            let listed = Some(self.machine).filter(|machine| !machine.processor.hypervisor);
+            let rating = listed.map(|machine| Rating::from_firmware(machine, socket, Tier::Dram)).unwrap_or_default();
+            self.layout.memories.push(MemoryInfo { socket, source, rating, ..MemoryInfo::default() });
+        }
+        let instead_of = self.outcomes.first().and_then(|dram| dram.problem.as_ref());
+        self.layout.caveats.push(fallback_caveat(source, self.machine, instead_of));
+    }
+
+    fn cores(&mut self) -> Vec<FillEvent> {
+        if let Some(feed) = (!self.has_dram()).then(|| resctrl::open(&self.environment.root, self.machine)).flatten() {
+            self.fall_back(Source::Resctrl, &feed);
+            self.add("resctrl", feed);
+        }
+        let Some(chosen) = self.choose(Role::Core) else { return self.no_attribution() };
+        let fills = plan_fills(&chosen, self.machine, self.options.isolated);
+        let mut cores = Feed::default();
+        if let Some(estimate) =
+            (!self.has_dram() && !fills.is_empty()).then(|| self.open(&chosen, fills.clone())).flatten()
+        {
+            self.fall_back(Source::Cores, &estimate);
+            cores = estimate;
+        }
+        let plan = plan_cores(&chosen, self.machine, self.options.isolated);
+        if let Some(feed) = (!plan.is_empty()).then(|| self.open(&chosen, plan)).flatten() {
+            cores.append(feed);
+            cores.append(tsc::open());
+        }
+        self.note_isolated_cpus(&cores);
+        self.add("cores", cores);
+        if fills.is_empty() || self.outcomes.last().is_some_and(|core| core.problem.is_some()) {
+            return self.no_attribution();
+        }
+        let events = |planned: &Planned| -> Vec<_> {
+            let each = planned.request.configs.iter().zip(&planned.group.series);
+            each.map(|(config, series)| FillEvent {
+                cpu: planned.request.cpu,
+                config: *config,
+                bytes_per_count: series.scale,
+            })
+            .collect()
+        };
+        fills.iter().flat_map(events).collect()
+    }
+
+    fn no_attribution(&mut self) -> Vec<FillEvent> {
+        let known = self.outcomes.last().and_then(|core| core.problem.clone());
+        let problem = known.unwrap_or_else(|| Problem::new("no core event is known to count reads from memory"));
+        self.layout.gaps.push(Gap { figure: Metric::Processes, socket: None, problem });
+        Vec::new()
+    }
+
+    fn note_isolated_cpus(&mut self, cores: &Feed) {
+        let skipped: Vec<_> = self.machine.cpus.iter().filter(|cpu| cpu.isolated).map(|cpu| cpu.id).collect();
+        if self.options.isolated || skipped.is_empty() || cores.groups.is_empty() {
+            return;
+        }
+        let text =
+            format!("isolated CPUs {} are left out: pass --isolated to count them", host::format_cpu_list(&skipped));
+        let estimated =
+            self.layout.memories.iter().any(|memory| memory.source == Source::Cores).then_some(Metric::Dram);
+        let figures = [Metric::Stall, Metric::Verdict, Metric::Processes].into_iter().chain(estimated);
+        self.layout.caveats.extend(figures.map(|figure| Caveat { figure, socket: None, text: text.clone() }));
+    }
+
+    fn system(&mut self) {
+        if self.options.mode > Mode::Basic {
+            self.add("system", system::open(&self.environment.root, self.machine));
+        } else if !self.options.probe {
+            return;
+        }
+        let machine = Arc::new(self.machine.clone());
+        let with_memory =
+            machine.nodes.iter().filter(|node| node.size.is_none_or(|size| size.0 > 0.0)).map(|node| node.id);
+        // A kernel without NUMA lists no node, and has one.
+        for node in with_memory.chain(machine.nodes.is_empty().then(Default::default)) {
+            self.feeds.push(NamedFeed {
+                name: format!("node {node} probe"),
+                feed: probe::open(&machine, node),
+                is_probe: true,
+            });
+        }
+    }
+}

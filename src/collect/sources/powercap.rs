@@ -1,0 +1,57 @@
+//! Energy from powercap, where perf has no RAPL.
+
+use std::time::Instant;
+
+use super::text_file::TextFile;
+use super::{Collector, Feed, Health};
+use crate::host::Root;
+use crate::sample::{Group, Place, Problem, Quantity, Readings, Series};
+use crate::units::SocketId;
+
+const ZONES: &str = "sys/class/powercap";
+
+/// The domains of the `wanted` quantities. It is empty where there are none.
+pub fn open(root: &Root, wanted: &[Quantity]) -> Result<Feed, Problem> {
+    let zones = root.under(ZONES);
+    let mut feed = Feed::default();
+    // `intel-rapl-mmio` repeats the package. AMD's zones bear Intel's name too.
+    for zone in zones.names("").into_iter().filter(|zone| zone.starts_with("intel-rapl:")) {
+        let Some((socket, quantity)) = domain(&zones, &zone).filter(|(_, quantity)| wanted.contains(quantity)) else {
+            continue;
+        };
+        let unreadable =
+            |_| Problem::new("perf has no such energy counter, and powercap's is root's alone").remedy("run with sudo");
+        let file = TextFile::open(zones.path(format!("{zone}/energy_uj"))).map_err(unreadable)?;
+        let wraps_at = zones.number(format!("{zone}/max_energy_range_uj"));
+        let series = Series { wraps_at, ..Series::new(Place::Socket(Some(socket)), quantity, 1e-6, "energy_uj") };
+        let group = Group { unit: format!("powercap {zone}"), series: vec![series], ..Group::default() };
+        feed.append(Feed::new(vec![group], Zone { file, began: Instant::now() }));
+    }
+    Ok(feed)
+}
+
+/// By the zones' names, as their numbers mean nothing.
+fn domain(zones: &Root, zone: &str) -> Option<(SocketId, Quantity)> {
+    let name = |zone: &str| zones.text(format!("{zone}/name"));
+    let (package, quantity) = match name(zone)?.as_str() {
+        "dram" => (zone.rsplit_once(':')?.0, Quantity::DramJoules),
+        _ => (zone, Quantity::PackageJoules),
+    };
+    let socket = name(package)?.strip_prefix("package-")?.split('-').next()?.parse().ok()?;
+    Some((SocketId(socket), quantity))
+}
+
+struct Zone {
+    file: TextFile,
+    began: Instant,
+}
+
+impl Collector for Zone {
+    fn collect(&mut self, readings: &mut Readings) -> Result<Health, String> {
+        match self.file.read().and_then(|text| text.trim().parse().ok()) {
+            Some(microjoules) => readings.push_continuous(self.began.elapsed(), &[microjoules]),
+            None => readings.push_missing(1),
+        }
+        Ok(Health::Sound)
+    }
+}

@@ -1,0 +1,39 @@
+//! The latency probe of one node.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::{Collector, Feed, Health};
+use crate::machine::Machine;
+use crate::probe::LatencyProbe;
+use crate::sample::{Group, Place, Problem, Quantity, Readings, Series};
+use crate::units::NodeId;
+
+/// Counts are whole numbers, so latencies are kept in tenths of a nanosecond.
+const STEP_NS: f64 = 0.1;
+
+/// The probe pins its thread, so it shares it with no other feed. It is built at its first reading.
+pub fn open(machine: &Arc<Machine>, node: NodeId) -> Feed {
+    let series = [Quantity::ProbeNanoseconds, Quantity::ProbeLowestNanoseconds]
+        .map(|quantity| Series::new(Place::Node(node), quantity, STEP_NS, "a chain of 512 flushed lines"));
+    let machine = machine.clone();
+    Feed::prepared_by(vec![Group { unit: "probe".into(), series: series.into(), ..Group::default() }], move || {
+        ProbeCollector { probe: LatencyProbe::on_this_thread(&machine, node), began: Instant::now(), lowest: u64::MAX }
+    })
+}
+
+struct ProbeCollector {
+    probe: Result<LatencyProbe, Problem>,
+    began: Instant,
+    lowest: u64,
+}
+
+impl Collector for ProbeCollector {
+    fn collect(&mut self, readings: &mut Readings) -> Result<Health, String> {
+        let latency = self.probe.as_mut().map_err(|problem| format!("cannot start: {problem}"))?.measure();
+        let steps = (latency.0 / STEP_NS).round() as u64;
+        self.lowest = self.lowest.min(steps);
+        readings.push_continuous(self.began.elapsed(), &[steps, self.lowest]);
+        Ok(Health::Sound)
+    }
+}

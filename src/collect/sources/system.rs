@@ -1,0 +1,123 @@
+//! What the kernel tells everyone: memory in use, pressure, paging and NUMA counts.
+
+use std::time::Instant;
+
+use sysinfo::{MemoryRefreshKind, System};
+
+use super::text_file::TextFile;
+use super::{Collector, Feed, Health};
+use crate::host::Root;
+use crate::machine::Machine;
+use crate::sample::{Group, Place, Quantity, Readings, Series};
+
+const KIB: f64 = 1024.0;
+const VMSTAT: [(&str, Quantity); 7] = [
+    ("pgfault", Quantity::Faults),
+    ("pgmajfault", Quantity::MajorFaults),
+    ("pswpin", Quantity::SwapIns),
+    ("pswpout", Quantity::SwapOuts),
+    ("numa_local", Quantity::NumaLocalPages),
+    ("numa_other", Quantity::NumaRemotePages),
+    ("numa_pages_migrated", Quantity::NumaMigratedPages),
+];
+const PRESSURE: [(&str, Quantity); 2] =
+    [("some", Quantity::PressureSomeSeconds), ("full", Quantity::PressureFullSeconds)];
+const MEMINFO: [(&str, Quantity); 2] = [("MemUsed", Quantity::UsedBytes), ("MemTotal", Quantity::CapacityBytes)];
+
+/// Finds the value of a key in a file's text.
+type Lookup = fn(&str, &str) -> Option<u64>;
+
+/// Whatever of it can be read.
+pub fn open(root: &Root, machine: &Machine) -> Feed {
+    let mut feed = totals();
+    let mut add = |path: &str, place, keys: &[(&'static str, Quantity)], scale, lookup| {
+        feed.append(keyed_file(root, path, place, keys, scale, lookup).unwrap_or_default());
+    };
+    for node in &machine.nodes {
+        add(
+            &format!("sys/devices/system/node/node{}/meminfo", node.id),
+            Place::Node(node.id),
+            &MEMINFO,
+            KIB,
+            node_meminfo,
+        );
+    }
+    add("proc/pressure/memory", Place::Machine, &PRESSURE, 1e-6, pressure);
+    add("proc/vmstat", Place::Machine, &VMSTAT, 1.0, vmstat);
+    feed
+}
+
+fn vmstat(text: &str, key: &str) -> Option<u64> {
+    text.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(' '))?.parse().ok()
+}
+
+fn pressure(text: &str, key: &str) -> Option<u64> {
+    text.lines().find(|line| line.starts_with(key))?.rsplit_once("total=")?.1.parse().ok()
+}
+
+/// The kernel's `MemUsed` includes caches that it would give up, and the machine's figure does not.
+fn node_meminfo(text: &str, key: &str) -> Option<u64> {
+    let kib = |key: &str| text.split_once(&format!(" {key}:"))?.1.split_whitespace().next()?.parse::<u64>().ok();
+    let reclaimable = || ["Active(file)", "Inactive(file)", "KReclaimable"].into_iter().filter_map(kib).sum();
+    Some(kib(key)?.saturating_sub(if key == "MemUsed" { reclaimable() } else { 0 }))
+}
+
+/// The keys that this kernel's file has.
+fn keyed_file(
+    root: &Root,
+    path: &str,
+    place: Place,
+    keys: &[(&'static str, Quantity)],
+    scale: f64,
+    lookup: Lookup,
+) -> Option<Feed> {
+    let mut file = TextFile::open(root.path(path)).ok()?;
+    let text = file.read()?;
+    let present = keys.iter().filter(|(key, _)| lookup(text, key).is_some());
+    let (keys, series): (Vec<_>, Vec<_>) =
+        present.map(|(key, quantity)| (*key, Series::new(place, *quantity, scale, *key))).unzip();
+    let group = Group { unit: format!("/{path}"), series, ..Group::default() };
+    (!keys.is_empty()).then(|| Feed::new(vec![group], KeyedFile { file, keys, lookup, began: Instant::now() }))
+}
+
+struct KeyedFile {
+    file: TextFile,
+    keys: Vec<&'static str>,
+    lookup: Lookup,
+    began: Instant,
+}
+
+impl Collector for KeyedFile {
+    fn collect(&mut self, readings: &mut Readings) -> Result<Health, String> {
+        let values = |text| self.keys.iter().map(|key| (self.lookup)(text, key)).collect::<Option<Vec<_>>>();
+        match self.file.read().and_then(values) {
+            Some(values) => readings.push_continuous(self.began.elapsed(), &values),
+            None => readings.push_missing(self.keys.len()),
+        }
+        Ok(Health::Sound)
+    }
+}
+
+fn totals() -> Feed {
+    let Ok(system) = System::new() else { return Feed::default() };
+    let series = [("MemTotal - MemAvailable", Quantity::UsedBytes), ("MemTotal", Quantity::CapacityBytes)]
+        .map(|(name, quantity)| Series::new(Place::Machine, quantity, KIB, name));
+    let group = Group { unit: "/proc/meminfo".into(), series: series.into(), ..Group::default() };
+    Feed::new(vec![group], Totals { system, began: Instant::now() })
+}
+
+struct Totals {
+    system: System,
+    began: Instant,
+}
+
+impl Collector for Totals {
+    fn collect(&mut self, readings: &mut Readings) -> Result<Health, String> {
+        self.system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
+        match [self.system.used_memory(), self.system.total_memory()].map(|bytes| bytes / KIB as u64) {
+            [_, 0] => readings.push_missing(2),
+            values => readings.push_continuous(self.began.elapsed(), &values),
+        }
+        Ok(Health::Sound)
+    }
+}

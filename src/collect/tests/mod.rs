@@ -1,0 +1,1 @@
+//! Collectors on fixture trees and a fake kernel.

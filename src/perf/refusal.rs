@@ -1,0 +1,73 @@
+//! What an error from `perf_event_open` means, and what would mend it.
+
+use std::io;
+
+use crate::host::Root;
+use crate::sample::Problem;
+
+/// From this level on, Debian's kernels refuse CAP_PERFMON too.
+const STRICTEST_LEVEL: i32 = 3;
+const CAP_SYS_ADMIN: u32 = 21;
+const CAP_PERFMON: u32 = 38;
+
+/// `what` names the events and their PMU.
+pub fn explain_refusal(error: &io::Error, what: &str, root: &Root) -> Problem {
+    match error.raw_os_error() {
+        Some(libc::EACCES) => no_permission(root),
+        Some(libc::EPERM | libc::ENOSYS) => Problem::new("a sandbox forbids perf_event_open, or the kernel lacks it")
+            .remedy("in a container, add --cap-add PERFMON; under systemd, allow the call in SystemCallFilter"),
+        Some(libc::EMFILE | libc::ENFILE) => Problem::new("too few file descriptors for all the counters")
+            .remedy("raise the hard limit (`ulimit -Hn`, or LimitNOFILE), or pass --basic"),
+        Some(libc::EBUSY) => Problem::new(format!("another program has the only use of {what}")).remedy("stop it"),
+        Some(libc::ENODEV) => {
+            Problem::new(format!("the kernel refused {what}: its CPU is offline, or in another socket"))
+        }
+        _ => Problem::new(format!("the kernel refused {what} ({error})")),
+    }
+}
+
+fn no_permission(root: &Root) -> Problem {
+    let level = root.number::<i32>("proc/sys/kernel/perf_event_paranoid");
+    let holds = |capability: u32| effective_capabilities(root) >> capability & 1 == 1;
+    let strictest = level.is_some_and(|level| level >= STRICTEST_LEVEL);
+    let reason = match level {
+        Some(level) => format!("no permission to read the counters (perf_event_paranoid is {level})"),
+        None => "no permission to read the counters".to_owned(),
+    };
+    Problem::new(reason).remedy(if holds(CAP_SYS_ADMIN) || (holds(CAP_PERFMON) && !strictest) {
+        "CAP_PERFMON counts only outside a user namespace, and SELinux or AppArmor must allow it too"
+    } else if strictest {
+        "run with sudo; at this level CAP_PERFMON is not enough, so grant CAP_SYS_ADMIN or lower it to 2"
+    } else {
+        "run with sudo, or grant CAP_PERFMON: sudo setcap cap_perfmon+ep $(command -v memtop)"
+    })
+}
+
+fn effective_capabilities(root: &Root) -> u64 {
+    let status = root.text("proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix("CapEff:"));
+    mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok()).unwrap_or(0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::host::fixture::Fixture;
+
+    fn said(errno: i32, level: &str, capabilities: u64) -> String {
+        let tree = Fixture::new();
+        tree.write("proc/sys/kernel/perf_event_paranoid", level);
+        tree.write("proc/self/status", format!("Name:\tmemtop\nCapEff:\t{capabilities:016x}\n"));
+        explain_refusal(&io::Error::from_raw_os_error(errno), "uncore_imc_0", &tree.root()).to_string()
+    }
+
+    #[test]
+    fn each_refusal_has_its_own_remedy() {
+        assert!(said(libc::EACCES, "2", 0).contains("is 2): run with sudo, or grant CAP_PERFMON"));
+        assert!(said(libc::EACCES, "3", 1 << CAP_PERFMON).contains("CAP_PERFMON is not enough"));
+        assert!(said(libc::EACCES, "2", 1 << CAP_PERFMON).contains("user namespace"));
+        assert!(said(libc::EPERM, "2", 0).contains("--cap-add PERFMON"));
+        assert!(said(libc::EMFILE, "2", 0).contains("ulimit -Hn"));
+        assert!(said(libc::EINVAL, "2", 0).contains("refused uncore_imc_0"));
+    }
+}
