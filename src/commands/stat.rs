@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use tokio::sync::{Mutex, oneshot};
 
@@ -130,8 +130,12 @@ fn print_stored(path: &Path, peak: Option<BytesPerSec>, mut printer: Printer) ->
         timeline
             .read(from, &mut |number, sample| printer.print(number, sample).map_break(|end| outcome = Some(end)))?;
         timeline.take_warnings().into_iter().for_each(say);
-        if outcome.is_some() || !growing {
-            return outcome.unwrap_or(Ok(()));
+        if let Some(outcome) = outcome {
+            return outcome;
+        }
+        if !growing {
+            ensure!(printer.printed > 0, "{} holds no whole interval: that takes two samples", path.display());
+            return Ok(());
         }
         std::thread::sleep(FOLLOW_PERIOD);
     }
@@ -144,7 +148,8 @@ struct Printer {
     per: Option<Per>,
     notices: Notices,
     processes: bool,
-    left: Option<u64>,
+    count: Option<u64>,
+    printed: u64,
     buffer: Vec<u8>,
     /// Held during a write.
     writing: Arc<Mutex<()>>,
@@ -164,7 +169,8 @@ impl Printer {
             per,
             notices: Notices::default(),
             processes: per.map_or(!args.no_processes, Per::needs_processes),
-            left: args.count,
+            count: args.count,
+            printed: 0,
             buffer: Vec::new(),
             writing,
         })
@@ -175,8 +181,12 @@ impl Printer {
         sample.processes.take_if(|_| !self.processes);
         let Some(frame) = self.feed.push(number, sample) else { return ControlFlow::Continue(()) };
         let written = self.write(frame).context("cannot write to standard output");
-        self.left = self.left.map(|left| left - 1);
-        if written.is_err() || self.left == Some(0) { ControlFlow::Break(written) } else { ControlFlow::Continue(()) }
+        self.printed += 1;
+        if written.is_err() || self.count == Some(self.printed) {
+            ControlFlow::Break(written)
+        } else {
+            ControlFlow::Continue(())
+        }
     }
 
     /// One write for the whole frame.

@@ -129,6 +129,12 @@ fn a_column_sums_to_the_same_whatever_a_row_is() {
 }
 
 #[test]
+fn a_verdict_stands_beside_its_tier() {
+    let frame = Simulation::new(server(1, 2, 2)).frame(Load { pmm: (0.0, 2.3e9), ..Load::BUSY });
+    assert_eq!(column(Per::Socket, frame, "", "verdict"), ["", "bandwidth-bound"]);
+}
+
+#[test]
 fn a_filter_narrows_lists_and_rows_but_no_sum() {
     let [whole, narrowed] = ["", "socket=1 pmm"].map(|filter| as_json(frame(server(2, 2, 2)), filter));
     let ids = |list: &Value, name| list.as_array().unwrap().iter().map(|each| each[name].clone()).collect::<Value>();

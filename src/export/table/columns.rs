@@ -3,7 +3,7 @@
 use super::{Per, Row};
 use crate::filter::Value;
 use crate::machine::Tier;
-use crate::model::{Figure, Known, Socket, Traffic};
+use crate::model::{Figure, Known, Socket, Traffic, Verdict};
 use crate::units::{Bytes, NodeId, Unit};
 
 type Getter = for<'a> fn(&Row<'a>) -> Option<Value<'a>>;
@@ -85,6 +85,12 @@ impl<'a> Row<'a> {
         self.socket.filter(|_| self.memory.is_some_and(|memory| memory.tier == Tier::Dram))
     }
 
+    /// It stands in the row of the tier that it is about.
+    fn verdict(&self) -> Option<&'a Verdict> {
+        let tier = self.memory?.tier;
+        self.socket?.verdict.as_ref().filter(|verdict| verdict.tier.unwrap_or(Tier::Dram) == tier)
+    }
+
     /// Whether a node belongs to the socket whose DRAM this row is about.
     fn has_node(&self, id: NodeId) -> bool {
         let mut nodes = self.frame.layout.machine.nodes.iter();
@@ -160,7 +166,7 @@ const SOCKET: &[Column] = &[
     csv("probe_latency_ns", |r| exact(r.socket_probe()?)).text("probe", Nanoseconds, IfKnown),
     csv("used_bytes", |r| exact(r.socket_used()?)).text("used", Gigabytes, Uncounted),
     PRESSURE.text("psi", Percent, Uncounted),
-    csv("verdict", |r| words(r.socket_once()?.verdict.as_ref()?.kind.name())).text("verdict", Words(17), IfKnown),
+    csv("verdict", |r| words(r.verdict()?.kind.name())).text("verdict", Words(17), IfKnown),
     NOTE,
 ];
 
