@@ -6,6 +6,8 @@ mod write;
 
 mod read;
 
+#[cfg(any(test, fuzzing))]
+pub use read::read_to_end;
 pub use read::{open, open_bytes};
 pub use write::{Destination, Options, Recorder, Rotation, Status};
 

@@ -2,9 +2,19 @@
 
 use super::Malformed;
 
-/// How many bits the last number in one position had. The next one stores its own width as a change from that.
+/// About how many bits the numbers in one position have had. The next one stores its width as a change from that.
 #[derive(Clone, Copy, Default)]
 pub struct Width(u8);
+
+impl Width {
+    /// Goes halfway to a width that is near, so as not to follow the noise.
+    fn follow(&mut self, width: u32) {
+        const NEAR: i32 = 5;
+        let change = width as i32 - i32::from(self.0);
+        let halfway = width > 0 && change.abs() <= NEAR;
+        self.0 = self.0.wrapping_add_signed(if halfway { change / 2 } else { change } as i8);
+    }
+}
 
 /// A change of width of 64 either way takes this many leading zeros.
 const MOST_ZEROS: u32 = 7;
@@ -48,7 +58,7 @@ impl BitWriter {
         let zeros = change.ilog2();
         self.put((change << 1 | 1) << zeros, 2 * zeros + 1);
         self.put(value, width.saturating_sub(1));
-        last.0 = width as u8;
+        last.follow(width);
     }
 
     pub fn signed(&mut self, value: i64, last: &mut Width) {
@@ -107,7 +117,7 @@ impl<'a> BitReader<'a> {
             return Err(Malformed);
         }
         self.position += stored as usize;
-        last.0 = width as u8;
+        last.follow(width);
         Ok(u64::from(width > 0) << stored | low_bits((bits >> (2 * zeros + 1)) as u64, stored))
     }
 

@@ -11,22 +11,42 @@ use super::bits::{BitReader, BitWriter, Width};
 use crate::sample::{CgroupUse, ProcessSample, ProcessUse, Usage};
 use crate::units::{NodeId, Pid};
 
+/// Resident sizes are whole pages. Rotating by this makes them small numbers, and loses nothing if they are not.
+const PAGE_BITS: u32 = 12;
 const MOST_ROWS: usize = 4096;
 /// For one sample: its rows' numbers, and the bytes of the names that they refer to.
 const MOST_WEIGHT: usize = 1 << 19;
 /// For one run: the numbers and the names that a reader holds. A name counts its bytes and one more.
 const MOST_HELD: usize = 3 * MOST_WEIGHT;
 
+/// The last number in one position, from which the next is stored as a change.
+#[derive(Clone, Copy, Default)]
+struct Cell(u64, Width);
+
+impl Cell {
+    fn write(&mut self, value: u64, bits: &mut BitWriter) {
+        bits.signed(value.wrapping_sub(self.0) as i64, &mut self.1);
+        self.0 = value;
+    }
+
+    fn read(&mut self, bits: &mut BitReader) -> Result<u64, Malformed> {
+        self.0 = self.0.wrapping_add_signed(bits.signed(&mut self.1)?);
+        Ok(self.0)
+    }
+}
+
 /// The latest row of each consumer.
 #[derive(Default)]
 struct Rows {
-    rows: Vec<Vec<(u64, Width)>>,
+    rows: Vec<Vec<Cell>>,
+    slot: Cell,
+    length: Cell,
     held: usize,
 }
 
 impl Rows {
     /// The first `length` cells of a row, which start as zeros. The slot after the last one is a new row.
-    fn cells(&mut self, slot: usize, length: usize) -> &mut [(u64, Width)] {
+    fn cells(&mut self, slot: usize, length: usize) -> &mut [Cell] {
         if slot == self.rows.len() {
             self.rows.push(Vec::new());
         }
@@ -105,21 +125,18 @@ impl ConsumerWriter {
 
     fn write_row(&mut self, identity: Identity, row: &[u64], bits: &mut BitWriter) {
         let slot = *self.slots.entry(identity).or_insert(self.rows.rows.len());
-        bits.plain(slot as u64);
-        bits.plain(row.len() as u64);
-        for (&value, (last, width)) in row.iter().zip(self.rows.cells(slot, row.len())) {
-            bits.signed(value.wrapping_sub(*last) as i64, width);
-            *last = value;
-        }
+        self.rows.slot.write(slot as u64, bits);
+        self.rows.length.write(row.len() as u64, bits);
+        row.iter().zip(self.rows.cells(slot, row.len())).for_each(|(&value, cell)| cell.write(value, bits));
     }
 }
 
 /// `head`, a mask of the figures that are known, those four figures, then a node and its bytes in pairs.
 fn row(head: &[u64], usage: &Usage) -> Vec<u64> {
     let Usage { fill_bytes, cpu_ms, faults, resident_bytes, resident_by_node } = usage;
-    let figures = [fill_bytes, cpu_ms, faults, resident_bytes];
+    let figures = [*fill_bytes, *cpu_ms, *faults, resident_bytes.map(|bytes| bytes.rotate_right(PAGE_BITS))];
     let known = figures.iter().rfold(0, |mask, figure| mask << 1 | u64::from(figure.is_some()));
-    let by_node = resident_by_node.iter().flat_map(|&(node, bytes)| [node.0.into(), bytes]);
+    let by_node = resident_by_node.iter().flat_map(|&(node, bytes)| [node.0.into(), bytes.rotate_right(PAGE_BITS)]);
     head.iter().copied().chain([known]).chain(figures.map(|figure| figure.unwrap_or(0))).chain(by_node).collect()
 }
 
@@ -130,12 +147,13 @@ fn narrow(value: u64) -> Result<u32, Malformed> {
 fn usage(cells: &[u64]) -> Result<Usage, Malformed> {
     let (&[known, fill_bytes, cpu_ms, faults, resident_bytes], by_node) = cells.split_first_chunk().ok_or(Malformed)?;
     let figure = |bit: u32, value| (known >> bit & 1 == 1).then_some(value);
-    let by_node = by_node.as_chunks().0.iter().map(|&[node, bytes]| Ok((NodeId(narrow(node)?), bytes)));
+    let by_node = by_node.as_chunks().0.iter();
+    let by_node = by_node.map(|&[node, bytes]| Ok((NodeId(narrow(node)?), bytes.rotate_left(PAGE_BITS))));
     Ok(Usage {
         fill_bytes: figure(0, fill_bytes),
         cpu_ms: figure(1, cpu_ms),
         faults: figure(2, faults),
-        resident_bytes: figure(3, resident_bytes),
+        resident_bytes: figure(3, resident_bytes.rotate_left(PAGE_BITS)),
         resident_by_node: by_node.collect::<Result<_, _>>()?,
     })
 }
@@ -180,13 +198,13 @@ impl ConsumerReader {
     }
 
     fn row(&mut self, bits: &mut BitReader) -> Result<Vec<u64>, Malformed> {
-        let slot = bits.count(self.rows.rows.len())?;
-        let length = bits.count(self.allowance)?;
-        self.allowance -= length;
+        let slot = narrow(self.rows.slot.read(bits)?)? as usize;
+        let length = narrow(self.rows.length.read(bits)?)? as usize;
+        self.allowance =
+            self.allowance.checked_sub(length).filter(|_| slot <= self.rows.rows.len()).ok_or(Malformed)?;
         let mut row = Vec::with_capacity(length);
-        for (last, width) in self.rows.cells(slot, length) {
-            *last = last.wrapping_add_signed(bits.signed(width)?);
-            row.push(*last);
+        for cell in self.rows.cells(slot, length) {
+            row.push(cell.read(bits)?);
         }
         Ok(row)
     }

@@ -106,7 +106,8 @@ impl<'a> Message<'a> {
             time: i64::from_le_bytes(*rest.first_chunk()?),
         };
         let data = record.get(MESSAGE_HEAD..record.len() - CHECKSUM)?;
-        (crc32fast::hash(body) == u32::from_le_bytes(*checksum)).then_some(Self { head, data })
+        let holds = cfg!(fuzzing) || crc32fast::hash(body) == u32::from_le_bytes(*checksum);
+        holds.then_some(Self { head, data })
     }
 
     pub fn size(&self) -> u64 {

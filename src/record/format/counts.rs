@@ -19,6 +19,7 @@ pub fn choose_guides(layout: &Layout) -> Vec<u32> {
     };
     let mut last_clock = 0;
     let mut last_channel = HashMap::new();
+    let mut last_cycles = HashMap::new();
     for group in &layout.groups {
         let _generation = add(None);
         let enabled = add(Some(last_clock));
@@ -30,7 +31,10 @@ pub fn choose_guides(layout: &Layout) -> Vec<u32> {
         last_clock = enabled;
         for series in &group.series {
             match (series.place, series.quantity) {
-                (_, Quantity::Cycles) => pace = add(Some(pace)),
+                (place, Quantity::Cycles) => {
+                    pace = add(last_cycles.get(&place).copied().or(Some(pace)));
+                    last_cycles.insert(place, pace);
+                }
                 // Interleaving gives a socket's channels much the same traffic.
                 (Place::Channel(socket, tier, _), quantity) if quantity != Quantity::Clock => {
                     let kind = (socket, tier, quantity, &series.event);
@@ -56,13 +60,12 @@ struct Track {
 /// What both the writer and the reader know of each word since the key sample.
 pub struct Counts {
     tracks: Vec<Track>,
-    at_key: bool,
 }
 
 impl Counts {
     /// No guide may lie before word 0.
     pub fn new(guides: &[u32]) -> Self {
-        Self { tracks: guides.iter().map(|&guide| Track { guide, ..Track::default() }).collect(), at_key: true }
+        Self { tracks: guides.iter().map(|&guide| Track { guide, ..Track::default() }).collect() }
     }
 
     #[inline]
@@ -80,7 +83,7 @@ impl Counts {
     fn advance(&mut self, word: usize, total: u64) {
         let track = &mut self.tracks[word];
         track.step_before = track.step;
-        track.step = if self.at_key { 0 } else { total.wrapping_sub(track.total) as i64 };
+        track.step = total.wrapping_sub(track.total) as i64;
         track.total = total;
     }
 
@@ -89,7 +92,6 @@ impl Counts {
             bits.signed(total.wrapping_sub(self.expected(word)) as i64, &mut self.tracks[word].width);
             self.advance(word, total);
         }
-        self.at_key = false;
     }
 
     /// The monotonic clock, and the readings.
@@ -98,7 +100,6 @@ impl Counts {
             let surprise = bits.signed(&mut self.tracks[word].width)?;
             self.advance(word, self.expected(word).wrapping_add_signed(surprise));
         }
-        self.at_key = false;
         let (clock, readings) = self.tracks.split_first().ok_or(Malformed)?;
         Ok((clock.total, readings.iter().map(|track| track.total).collect()))
     }

@@ -10,4 +10,6 @@ mod search;
 mod source;
 mod spool;
 
+#[cfg(any(test, fuzzing))]
+pub use open::read_to_end;
 pub use open::{open, open_bytes};

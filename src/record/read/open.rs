@@ -35,7 +35,18 @@ pub fn open_bytes(bytes: &'static [u8]) -> Result<Box<dyn Timeline>> {
     open_memory(Cow::Borrowed(bytes))
 }
 
-pub fn open_memory(bytes: Cow<'static, [u8]>) -> Result<Box<dyn Timeline>> {
+/// Hands over every sample in `bytes`, and returns the warnings. Under `cfg(fuzzing)` any checksum passes.
+#[cfg(any(test, fuzzing))]
+pub fn read_to_end(bytes: &[u8], take: &mut dyn FnMut(u64, crate::sample::Sample)) -> Result<Vec<String>> {
+    let mut timeline = open_memory(Cow::Owned(bytes.to_vec()))?;
+    timeline.read(0, &mut |number, sample| {
+        take(number, sample);
+        std::ops::ControlFlow::Continue(())
+    })?;
+    Ok(timeline.take_warnings())
+}
+
+fn open_memory(bytes: Cow<'static, [u8]>) -> Result<Box<dyn Timeline>> {
     let opener = Opener { name: "the recording".to_owned(), follow: false, context: Arc::default() };
     let source = Source { name: opener.name.clone(), bytes: Bytes::Memory(bytes), growth: Growth::Ignored };
     opener.recording(&Arc::new(source))

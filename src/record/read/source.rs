@@ -53,7 +53,6 @@ impl Source {
 }
 
 /// One reader's view of the first `size` bytes of a source.
-#[derive(Clone)]
 pub struct Window {
     pub source: Arc<Source>,
     size: u64,

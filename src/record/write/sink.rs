@@ -4,7 +4,7 @@ use std::fs::{File, TryLockError};
 use std::io::{self, IsTerminal, Write};
 use std::os::fd::AsFd;
 use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
@@ -23,6 +23,8 @@ pub struct Sink {
     on_disk: bool,
     /// The mode to keep to, while the file still holds what `--force` allows to be overwritten.
     overwriting: Option<u32>,
+    /// A file that was created, and that goes again unless a sample reaches it.
+    unused: Option<PathBuf>,
     synced: Instant,
     syncing: Option<JoinHandle<io::Result<()>>>,
 }
@@ -58,17 +60,28 @@ impl Sink {
         }
         let mut sink = Self::new(file, name)?;
         sink.overwriting = overwrites.then_some(mode);
+        sink.unused = existing.is_none().then(|| path.to_owned());
         Ok(sink)
     }
 
     fn new(file: File, name: String) -> Result<Self> {
         ensure!(!file.is_terminal(), "{name} is a terminal, and a recording is binary; name a file, or pipe it on");
         let on_disk = file.metadata()?.is_file();
-        Ok(Self { file: Arc::new(file), name, on_disk, overwriting: None, synced: Instant::now(), syncing: None })
+        Ok(Self {
+            file: Arc::new(file),
+            name,
+            on_disk,
+            overwriting: None,
+            unused: None,
+            synced: Instant::now(),
+            syncing: None,
+        })
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        self.empty().and_then(|()| self.file.write_all(bytes)).and_then(|()| self.sync_when_due()).map_err(self.blame())
+        self.empty().and_then(|()| self.file.write_all(bytes)).map_err(self.blame())?;
+        self.unused = None;
+        self.sync_when_due().map_err(self.blame())
     }
 
     /// Waits until the disk has it all.
@@ -102,6 +115,14 @@ impl Sink {
 
     fn join_sync(&mut self) -> io::Result<()> {
         self.syncing.take().and_then(|thread| thread.join().ok()).unwrap_or(Ok(()))
+    }
+}
+
+impl Drop for Sink {
+    fn drop(&mut self) {
+        if let Some(path) = &self.unused {
+            let _ = paths::creating(path, || std::fs::remove_file(path));
+        }
     }
 }
 

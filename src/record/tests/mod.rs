@@ -1,0 +1,106 @@
+mod benchmark;
+mod damage;
+mod folders;
+mod noisy;
+mod opening;
+mod recorder;
+mod round_trip;
+
+use std::ops::{ControlFlow, Range};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use noisy::Noisy;
+
+use super::format::{Encoder, Message, Topic, record_size};
+use super::*;
+use crate::sample::Sample;
+use crate::testing;
+use crate::timeline::{Ring, Timeline};
+
+/// Samples of a small machine.
+fn samples(count: usize) -> Vec<Sample> {
+    Noisy::new(testing::no_counters(), 2).take(count).collect()
+}
+
+/// What each sample adds to a file, and lastly what closes it.
+fn pieces(samples: &[Sample]) -> Vec<Vec<u8>> {
+    let mut encoder = Encoder::new().unwrap();
+    let mut pieces: Vec<_> = samples.iter().map(|sample| encoder.push(sample).unwrap()).collect();
+    pieces.push(encoder.finish().unwrap());
+    pieces
+}
+
+fn encode(samples: &[Sample]) -> Vec<u8> {
+    pieces(samples).concat()
+}
+
+/// Where the messages of a topic are in a sound file.
+fn messages(file: &[u8], topic: Topic) -> Vec<Range<usize>> {
+    let record = |start: usize| Some(start..start + record_size(&file[start..])? as usize);
+    let records = std::iter::successors(record(mcap::MAGIC.len()), |before| record(before.end));
+    records.filter(|at| Message::parse(&file[at.clone()]).is_some_and(|found| found.head.topic == topic)).collect()
+}
+
+fn decode(bytes: &[u8]) -> anyhow::Result<(Vec<(u64, Sample)>, Vec<String>)> {
+    let mut read = Vec::new();
+    read_to_end(bytes, &mut |number, sample| read.push((number, sample))).map(|warnings| (read, warnings))
+}
+
+fn timeline_of(bytes: Vec<u8>) -> Box<dyn Timeline> {
+    open_bytes(bytes.leak()).unwrap()
+}
+
+/// `most` samples at most.
+fn read(timeline: &mut dyn Timeline, from: u64, most: usize) -> Vec<Sample> {
+    let mut read = Vec::new();
+    let mut visit = |_, sample| {
+        read.push(sample);
+        if read.len() < most { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    };
+    timeline.read(from, &mut visit).unwrap();
+    read
+}
+
+fn read_all(timeline: &mut dyn Timeline) -> Vec<Sample> {
+    read(timeline, 0, usize::MAX)
+}
+
+fn read_path(path: &Path) -> Vec<Sample> {
+    read_all(&mut *open(path, false).unwrap())
+}
+
+/// A closed ring.
+fn ring_of(samples: &[Sample]) -> Ring {
+    let ring = Ring::default();
+    samples.iter().for_each(|sample| ring.push(sample.clone()));
+    ring.close();
+    ring
+}
+
+fn refusal<T>(outcome: anyhow::Result<T>) -> String {
+    format!("{:#}", outcome.err().expect("a refusal"))
+}
+
+#[track_caller]
+fn assert_says(text: &str, words: &str) {
+    assert!(text.contains(words), "{text:?} lacks {words:?}");
+}
+
+#[track_caller]
+fn assert_one_warning(warnings: &[String], words: &str) {
+    assert!(matches!(warnings, [only] if only.contains(words)), "{warnings:?} is not one that says {words:?}");
+}
+
+#[track_caller]
+fn wait_until(mut holds: impl FnMut() -> bool) {
+    let since = Instant::now();
+    while !holds() {
+        assert!(since.elapsed() < Duration::from_secs(60), "it never happened");
+        std::thread::sleep(Duration::from_millis(2));
+    }
+}
+
+fn make_pipe(path: &Path) {
+    nix::unistd::mkfifo(path, nix::sys::stat::Mode::S_IRWXU).unwrap();
+}
