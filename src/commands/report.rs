@@ -1,13 +1,84 @@
-//! `memtop report`.
+//! `memtop report`: summarises a recording, or compares two.
 
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
+
+use super::Misuse;
+use crate::replay::GivenPeak;
+use crate::report::{Digest, PAGE_START, Report};
+use crate::units::BytesPerSec;
+use crate::{paths, record};
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
-pub struct Args {}
+pub struct Args {
+    /// A recording, a folder of them, or a perf or pcm-memory log; - is standard input
+    file: PathBuf,
+    /// A second one, shown as after where FILE is before
+    other: Option<PathBuf>,
+    /// Also write one self-contained page with charts; - prints it in place of the text
+    #[arg(long, value_name = "OUT")]
+    html: Option<PathBuf>,
+    /// One socket's DRAM peak, such as 105GB/s, in place of the recorded one
+    #[arg(long, value_name = "RATE")]
+    peak: Option<BytesPerSec>,
+}
 
-pub fn run(_args: Args) -> Result<ExitCode> {
-    bail!("not built")
+fn is_standard_stream(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    if is_standard_stream(&args.file) && args.other.as_deref().is_some_and(is_standard_stream) {
+        bail!(Misuse("standard input can be read only once: give one of the two as a file".into()));
+    }
+    let page = args.html.as_deref().filter(|page| !is_standard_stream(page));
+    if let Some(page) = page {
+        check_replaceable(page, [&args.file].into_iter().chain(&args.other))?;
+    }
+    let read = |path| digest(path, &args);
+    let report = Report::new(read(&args.file)?, args.other.as_deref().map(read).transpose()?);
+    if let Some(page) = page {
+        let written = paths::creating(page, || fs::write(page, report.html()));
+        written.with_context(|| format!("cannot write {}", page.display()))?;
+    }
+    let shown = if args.html.is_some() && page.is_none() { report.html() } else { report.text() };
+    io::stdout().write_all(shown.as_bytes()).context("cannot write to standard output")?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn digest(path: &Path, args: &Args) -> Result<Digest> {
+    let mut timeline = record::open(path, false)?;
+    if let Some(peak) = args.peak {
+        timeline = GivenPeak::over(timeline, peak);
+    }
+    // A page is passed on, so it names the folders only where they tell the two files apart.
+    let same_name = args.other.as_ref().is_some_and(|other| other.file_name() == args.file.file_name());
+    let name = match path.file_name().filter(|_| !same_name) {
+        _ if is_standard_stream(path) => "standard input".to_owned(),
+        Some(name) => name.display().to_string(),
+        None => path.display().to_string(),
+    };
+    Digest::read(name, timeline.as_mut())
+}
+
+/// Only an earlier page is replaced: a slip in the arguments must not cost a recording.
+fn check_replaceable<'a>(page: &Path, inputs: impl Iterator<Item = &'a PathBuf>) -> Result<()> {
+    let Some(there) = fs::metadata(page).ok().filter(|there| there.is_file()) else { return Ok(()) };
+    let mut inputs = inputs.filter_map(|input| fs::metadata(input).ok());
+    let is_input = inputs.any(|input| (input.dev(), input.ino()) == (there.dev(), there.ino()));
+    let mut start = Vec::new();
+    let read = File::open(page).and_then(|file| file.take(PAGE_START.len() as u64).read_to_end(&mut start));
+    read.with_context(|| format!("cannot check {}", page.display()))?;
+    let what = match is_input {
+        true => "is one of the inputs",
+        false if !start.is_empty() && start != PAGE_START.as_bytes() => "exists, and is not a page that memtop wrote",
+        false => return Ok(()),
+    };
+    bail!(Misuse(format!("{} {what}: give --html another name", page.display())))
 }

@@ -1,0 +1,147 @@
+//! Two recordings side by side, with the change.
+
+use std::time::Duration;
+
+use super::Digest;
+use super::sections::unjudged;
+use super::table::{Row, Table, UNKNOWN, capitalised, length, memory_name, percent, socket_name};
+use crate::machine::{Tier, distinct};
+use crate::model::{Figure, Known, VerdictKind, shown};
+use crate::report::{Flow, MemorySummary, SocketSummary, Total};
+use crate::units::{Bytes, Joules, SocketId, Unit, Watts};
+
+const HEADINGS: &[&str] = &["before", "after", "change"];
+
+type Pair<T> = [T; 2];
+/// A part of a time, and the whole.
+type Portion = Option<(Duration, Duration)>;
+
+pub fn tables(before: &Digest, after: &Digest) -> Vec<Table> {
+    let digests = [before, after];
+    let mut tables = vec![machine(digests)];
+    let memories = digests.iter().flat_map(|digest| digest.memories()).map(|(socket, memory)| (socket.id, memory.tier));
+    // A lone socket's DRAM is the whole machine's, and a log with no sockets has nothing to set beside another's.
+    let is_shared = |id| digests.iter().all(|digest| digest.summary.socket(id).is_some());
+    let several = digests.iter().any(|digest| digest.summary.sockets.len() > 1);
+    let own_table = |&(id, tier): &(_, Tier)| tier != Tier::Dram || (several && is_shared(id));
+    tables.extend(distinct(memories).into_iter().filter(own_table).map(|(id, tier)| memory(digests, id, tier)));
+    tables.push(verdicts(digests));
+    tables
+}
+
+/// `+12%`, `~-3.5%`, or `x14` where a percentage would be hard to read.
+fn change(before: f64, after: f64, estimated: bool) -> String {
+    let (ratio, mark) = (after / before, if estimated { "~" } else { "" });
+    match (ratio - 1.0) * 100.0 {
+        _ if before == after => format!("{mark}0%"),
+        _ if before == 0.0 => "from 0".to_owned(),
+        900.0.. => format!("{mark}x{ratio:.0}"),
+        -0.05..0.05 => format!("{mark}0%"),
+        percent @ (-9.95..9.95 | ..-99.0) => format!("{mark}{percent:+.1}%"),
+        percent => format!("{mark}{percent:+.0}%"),
+    }
+}
+
+fn change_of<T: Unit>([before, after]: Pair<Known<T>>) -> String {
+    let known = before.zip(after).map(|(a, b)| change(a.get(), b.get(), a.estimated || b.estimated));
+    known.unwrap_or(UNKNOWN.into())
+}
+
+fn figures<T: Unit>(label: &str, pair: Pair<Known<T>>) -> Option<Row> {
+    pair.iter().any(Option::is_some).then(|| Row::new(label, pair.map(shown).into_iter().chain([change_of(pair)])))
+}
+
+/// A total that leaves some time out has no change.
+fn totals<T: Unit>(label: &str, pair: Pair<Total<T>>) -> Option<Row> {
+    let change = change_of(pair.map(|total| total.sum.filter(|_| !total.is_incomplete())));
+    let cells = pair.iter().map(Total::shown).chain([change]);
+    pair.iter().any(|total| total.sum.is_some()).then(|| Row::new(label, cells))
+}
+
+fn portions(label: &str, pair: Pair<Portion>) -> Option<Row> {
+    let cells = pair.map(|portion| portion.map_or(UNKNOWN.into(), |(part, whole)| percent(part, whole)));
+    let [before, after] =
+        pair.map(|portion| portion.map(|(part, whole)| (part.div_duration_f64(whole) * 100.0).round()));
+    let points = before.zip(after).map(|(before, after)| match after - before {
+        0.0 => "0 pts".to_owned(),
+        points => format!("{points:+} pts"),
+    });
+    pair.iter()
+        .any(Option::is_some)
+        .then(|| Row::new(label, cells.into_iter().chain([points.unwrap_or(UNKNOWN.into())])))
+}
+
+fn flow_rows(flows: Pair<Option<&Flow>>) -> [Option<Row>; 7] {
+    let bytes = |part: fn(&Flow) -> Total<Bytes>| flows.map(|flow| flow.map(part).unwrap_or_default());
+    let uncovered = flows.map(|flow| flow.map_or(UNKNOWN.into(), |flow| length(flow.seen().uncovered)));
+    let has_gaps = flows.iter().flatten().any(|flow| flow.seen().is_incomplete());
+    [
+        figures("mean", flows.map(|flow| flow?.mean())),
+        figures("p95", flows.map(|flow| flow?.rates.p95())),
+        figures("highest", flows.map(|flow| flow?.rates.highest())),
+        totals("read", bytes(|flow| flow.read)),
+        totals("written", bytes(|flow| flow.write)),
+        totals("total", bytes(|flow| flow.total)),
+        has_gaps.then(|| Row::new("not covered", uncovered.into_iter().chain([String::new()]))),
+    ]
+}
+
+fn near_peak(memories: Pair<Option<&MemorySummary>>) -> [Option<Row>; 2] {
+    let peaks = memories.map(|memory| Some(Figure::exact(memory?.peak?.rate)));
+    let near = memories.map(|memory| Some((memory?.near_peak?, memory?.flow.seen().covered)));
+    [figures("peak", peaks), portions("time near peak", near)]
+}
+
+/// Unknown unless every socket's is known.
+fn all_joules(digest: &Digest, part: fn(&SocketSummary) -> Total<Joules>) -> Total<Joules> {
+    let add = |a: Total<Joules>, b: Total<Joules>| Total {
+        sum: Figure::sum([a.sum, b.sum]),
+        covered: a.covered.min(b.covered),
+        uncovered: a.uncovered.max(b.uncovered),
+    };
+    digest.summary.sockets.iter().map(part).reduce(add).unwrap_or_default()
+}
+
+fn machine(digests: Pair<&Digest>) -> Table {
+    let [before, after] = digests.map(|digest| digest.summary.elapsed);
+    let lengths = [length(before), length(after), change(before.as_secs_f64(), after.as_secs_f64(), false)];
+    let lone = digests.map(|digest| match digest.summary.sockets.as_slice() {
+        [only] => only.memory(Tier::Dram),
+        _ => None,
+    });
+    let dram = digests.map(|digest| all_joules(digest, |socket| socket.dram_joules));
+    let others = [
+        totals("DRAM energy", dram),
+        figures("DRAM power", dram.map(|joules| joules.per_second::<Watts>())),
+        totals("package energy", digests.map(|digest| all_joules(digest, |socket| socket.package_joules))),
+        figures("probe latency, p95", digests.map(|digest| digest.summary.probe.p95())),
+    ];
+    let flows = flow_rows(digests.map(|digest| Some(&digest.summary.total)));
+    let rows = flows.into_iter().chain(near_peak(lone)).chain(others).flatten();
+    let differ = !(0.95..1.05).contains(&after.div_duration_f64(before));
+    let caption = differ.then(|| "The lengths differ: compare totals only if both did the same work.".to_owned());
+    Table::new("Whole machine, DRAM", HEADINGS, [Row::new("length", lengths)].into_iter().chain(rows)).caption(caption)
+}
+
+fn memory(digests: Pair<&Digest>, id: Option<SocketId>, tier: Tier) -> Table {
+    let memories = digests.map(|digest| digest.summary.socket(id)?.memory(tier));
+    let rows = flow_rows(memories.map(|memory| Some(&memory?.flow))).into_iter().chain(near_peak(memories));
+    Table::new(capitalised(&memory_name(id, tier)), HEADINGS, rows.flatten())
+}
+
+fn verdicts(digests: Pair<&Digest>) -> Table {
+    let mut rows = Vec::new();
+    for id in distinct(digests.iter().flat_map(|digest| &digest.summary.sockets).map(|socket| socket.id)) {
+        for verdict in VerdictKind::ALL.map(Some).into_iter().chain([None]) {
+            let pair = digests.map(|digest| {
+                let socket = digest.summary.socket(id).filter(|socket| !socket.verdicts.is_empty())?;
+                let time = verdict.map(|kind| socket.verdicts.get(&kind).copied().unwrap_or_default());
+                Some((time.unwrap_or_else(|| unjudged(digest, socket)), digest.summary.elapsed))
+            });
+            let label = format!("{} {}", socket_name(id), verdict.map_or("no verdict", VerdictKind::name));
+            let occurred = pair.iter().flatten().any(|(time, _)| !time.is_zero());
+            rows.extend(portions(&label, pair).filter(|_| occurred).map(|row| Row { verdict, ..row }));
+        }
+    }
+    Table::new("Time in each verdict", HEADINGS, rows)
+}

@@ -1,0 +1,86 @@
+//! Reads a whole timeline into what a report needs, in bounded memory.
+
+use std::ops::ControlFlow;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+
+use super::stretches::Busiest;
+use super::trace::Trace;
+use crate::export::Feed;
+use crate::model::Frame;
+use crate::replay::Clock;
+use crate::report::{MemorySummary, SocketSummary, Summary};
+use crate::sample::Marker;
+use crate::timeline::Timeline;
+
+/// A shorter interval, such as the last scrap of a log, is too noisy for a rate.
+const SHORTEST_RATED: Duration = Duration::from_millis(5);
+const MOST_MARKERS: usize = 20;
+/// How often a pipe, or a log that is being converted, is looked at for more.
+const POLL: Duration = Duration::from_millis(20);
+
+pub struct Digest {
+    pub name: String,
+    pub summary: Summary,
+    pub(super) trace: Trace,
+    pub(super) busiest: Busiest,
+    /// The first few, and how many there are.
+    pub(super) markers: (Vec<Marker>, usize),
+    /// About the file: a cut, damage, or a log's oddities.
+    pub(super) warnings: Vec<String>,
+}
+
+impl Digest {
+    pub fn read(name: String, timeline: &mut dyn Timeline) -> Result<Self> {
+        let mut digest = Self {
+            name,
+            summary: Summary::with_shortest_interval(SHORTEST_RATED),
+            trace: Trace::default(),
+            busiest: Busiest::default(),
+            markers: (Vec::new(), 0),
+            warnings: Vec::new(),
+        };
+        let mut feed = Feed::default();
+        loop {
+            let was_last = !timeline.growing();
+            let from = timeline.range()?.start.max(feed.next());
+            timeline.read(from, &mut |number, sample| {
+                feed.push(number, sample).inspect(|frame| digest.push(number, frame));
+                ControlFlow::Continue(())
+            })?;
+            if was_last {
+                break;
+            }
+            std::thread::sleep(POLL);
+        }
+        digest.warnings = timeline.take_warnings();
+        ensure!(!digest.summary.elapsed.is_zero(), "{} holds no whole interval: record for longer", digest.name);
+        digest.busiest = Busiest::find(timeline, &digest.trace)?;
+        Ok(digest)
+    }
+
+    fn push(&mut self, number: u64, frame: &Frame) {
+        self.summary.push(frame);
+        if is_rated(frame) {
+            self.trace.push(number, frame);
+        }
+        let (kept, count) = &mut self.markers;
+        kept.extend(frame.markers.iter().take(MOST_MARKERS - kept.len()).cloned());
+        *count += frame.markers.len();
+    }
+
+    pub(super) fn clock(&self) -> Clock {
+        Clock::of(&self.summary.layout)
+    }
+
+    /// The tiers that have any traffic figure.
+    pub(super) fn memories(&self) -> impl Iterator<Item = (&SocketSummary, &MemorySummary)> {
+        let all = self.summary.sockets.iter().flat_map(|socket| socket.memories.iter().map(move |each| (socket, each)));
+        all.filter(|(_, memory)| memory.flow.seen().sum.is_some() || memory.flow.write.sum.is_some())
+    }
+}
+
+pub fn is_rated(frame: &Frame) -> bool {
+    frame.interval >= SHORTEST_RATED
+}

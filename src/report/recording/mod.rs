@@ -1,0 +1,52 @@
+//! The report on a recording or a log, and the comparison of two.
+
+mod compare;
+mod digest;
+mod html;
+mod notes;
+mod sections;
+mod stretches;
+mod table;
+#[cfg(test)]
+mod tests;
+mod text;
+mod trace;
+
+pub use digest::Digest;
+pub use html::PAGE_START;
+
+/// What the terminal form and the page both show.
+pub struct Report {
+    first: Digest,
+    second: Option<Digest>,
+}
+
+impl Report {
+    /// With a `second`, `first` is before and it is after.
+    pub fn new(first: Digest, second: Option<Digest>) -> Self {
+        Self { first, second }
+    }
+
+    /// Each recording, with the word that tells it from the other.
+    fn sides(&self) -> Vec<(Option<&'static str>, &Digest)> {
+        match &self.second {
+            Some(second) => vec![(Some("before"), &self.first), (Some("after"), second)],
+            None => vec![(None, &self.first)],
+        }
+    }
+
+    /// The tables of figures.
+    fn figures(&self) -> Vec<table::Table> {
+        let tables = match &self.second {
+            Some(second) => compare::tables(&self.first, second),
+            None => sections::figures(&self.first),
+        };
+        tables.into_iter().filter(|table| !table.rows.is_empty()).collect()
+    }
+
+    /// The tables of what happened when.
+    fn events(&self) -> Vec<table::Table> {
+        let of_side = |(side, digest)| sections::events(digest).map(|table| table.of_side(side));
+        self.sides().into_iter().flat_map(of_side).filter(|table| !table.rows.is_empty()).collect()
+    }
+}

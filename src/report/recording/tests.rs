@@ -1,0 +1,149 @@
+use std::sync::Arc;
+use std::time::Duration;
+
+use unicode_width::UnicodeWidthStr;
+
+use super::trace::{Lane, Trace};
+use super::{Digest, Report};
+use crate::sample::{Interruption, Layout, Marker, Place, ProcessSample, ProcessUse, Sample, Usage};
+use crate::testing::{Load, Simulation, amd_server, laptop, no_counters, server, with_hbm};
+use crate::timeline::Ring;
+use crate::units::{ChannelId, Pid};
+
+const HOSTILE: &str = "<script>\"&\x1b[2J";
+
+fn digest_of(name: &str, samples: impl IntoIterator<Item = Sample>) -> Digest {
+    let mut ring = Ring::default();
+    samples.into_iter().for_each(|sample| ring.push(sample));
+    ring.close();
+    Digest::read(name.into(), &mut ring).unwrap()
+}
+
+fn samples(simulation: &mut Simulation, loads: &[(Load, usize)]) -> Vec<Sample> {
+    let steps = loads.iter().flat_map(|(load, seconds)| std::iter::repeat_n(*load, *seconds));
+    [simulation.sample()].into_iter().chain(steps.map(|load| simulation.step(load))).collect()
+}
+
+fn digest(layout: Layout, loads: &[(Load, usize)]) -> Digest {
+    digest_of("a.mcap", samples(&mut Simulation::new(layout), loads))
+}
+
+fn running(name: &str) -> Option<Arc<ProcessSample>> {
+    let usage = Usage { fill_bytes: Some(9_000_000_000), ..Usage::default() };
+    let processes = vec![ProcessUse { pid: Pid(812), name: name.into(), cgroup: None, usage }];
+    let window = Duration::from_secs(1);
+    Some(Arc::new(ProcessSample { window, fill_bytes: Some(9_000_000_000), processes, cgroups: Vec::new() }))
+}
+
+/// The report's lines, each with single spaces.
+fn lines(report: &Report) -> Vec<String> {
+    report.text().lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect()
+}
+
+#[track_caller]
+fn assert_has(report: &Report, start: &str) {
+    assert!(lines(report).iter().any(|line| line.starts_with(start)), "no `{start}` in\n{}", report.text());
+}
+
+#[test]
+fn the_busiest_stretch_has_its_time_in_the_hosts_zone_and_its_process() {
+    let mut layout = server(1, 2, 1);
+    (layout.machine.time_zone, layout.machine.utc_offset_seconds) = (None, 3600);
+    let mut simulation = Simulation::new(layout);
+    simulation.processes = running("solver");
+    let loads = [(Load::IDLE, 1500), (Load::BUSY, 10), (Load::IDLE, 290), (Load::STREAM, 40), (Load::IDLE, 160)];
+    let digest = digest_of("a.mcap", samples(&mut simulation, &loads));
+    let lengths: Vec<_> = digest.busiest.stretches.iter().map(|stretch| stretch.moved.covered.as_secs()).collect();
+    assert_eq!(lengths, [40, 10]);
+    let report = Report::new(digest, None);
+    assert_has(&report, "2026-01-05 15:03:00 to 15:36:20 (UTC+01)");
+    assert_has(&report, "2026-01-05 15:33:00 40s 34.1 GB/s 34.1 GB/s");
+    assert_has(&report, "Bandwidth-bound. Top: solver (812) ~9.0 GB/s");
+}
+
+#[test]
+fn a_steady_load_is_one_stretch() {
+    assert_eq!(digest(server(1, 2, 1), &[(Load::BUSY, 30)]).busiest.stretches.len(), 1);
+}
+
+#[test]
+fn ten_days_keep_a_spike_in_bounded_room() {
+    let mut simulation = Simulation::new(server(1, 1, 1));
+    simulation.interval = Duration::from_secs(60);
+    let (idle, spike) = (simulation.frame(Load::IDLE), simulation.frame(Load::STREAM));
+    let mut trace = Trace::default();
+    for number in 0..14_400 {
+        trace.push(number, if number == 7777 { &spike } else { &idle });
+        assert!(trace.slices.len() <= 1000);
+    }
+    assert_eq!(trace.length(), Duration::from_secs(864_000));
+    assert_eq!(trace.overall(Lane::Machine).unwrap().highest, super::trace::machine_rate(&spike).unwrap().get());
+}
+
+#[test]
+fn a_gap_is_marked_with_the_time_that_is_not_covered() {
+    let mut samples = samples(&mut Simulation::new(server(1, 2, 1)), &[(Load::STREAM, 20)]);
+    samples.drain(5..10);
+    samples[5].notes.interruption = Some(Interruption::Suspended);
+    let report = Report::new(digest_of("a.mcap", samples), None);
+    assert_has(&report, "socket 0 DRAM >358.3 GB >119.4 GB >477.7 GB 6.0s");
+    assert_has(&report, "socket 0 DRAM 34.1 GB/s");
+    assert!(report.html().contains("<path class=\"gap\" d=\"M200.0 0h300.0v150"));
+}
+
+#[test]
+fn silent_channels_are_named() {
+    let mut simulation = Simulation::new(server(1, 4, 1));
+    let first = simulation.sample();
+    let second = simulation.step_with(|layout, series| match series.place {
+        Place::Channel(_, _, ChannelId(2)) => 0.0,
+        _ => Load::STREAM.rate(layout, series),
+    });
+    assert_has(&Report::new(digest_of("a.mcap", [first, second]), None), "socket 0 DRAM: 1 of 4 (2)");
+}
+
+#[test]
+fn a_comparison_gives_the_change() {
+    let [before, after] = [(Load::STREAM, 10), (Load::BUSY, 20)].map(|load| digest(server(1, 2, 1), &[load]));
+    let report = Report::new(before, Some(after));
+    for row in ["length 10s 20s +100%", "mean 34.1 GB/s 17.1 GB/s -50%", "total 341.2 GB 341.2 GB 0%"] {
+        assert_has(&report, row);
+    }
+    assert_has(&report, "socket 0 bandwidth-bound 100% 0% -100 pts");
+}
+
+#[test]
+fn without_counters_the_report_says_so_and_shows_no_zero() {
+    let report = Report::new(digest(no_counters(), &[(Load::BUSY, 5)]), None);
+    assert_has(&report, "Not measured (");
+    assert!(!report.text().contains("0 B"), "{}", report.text());
+}
+
+#[test]
+fn every_report_fits_80_columns_and_keeps_names_as_text() {
+    let name = format!("{HOSTILE}{}", "数".repeat(90));
+    let hostile = |mut layout: Layout| {
+        (layout.machine.host, layout.machine.processor.name) = (Some(name.clone()), name.clone());
+        layout
+            .memories
+            .iter_mut()
+            .flat_map(|memory| &mut memory.channels)
+            .for_each(|each| each.pmu = Some(name.clone()));
+        let mut simulation = Simulation::new(layout);
+        simulation.processes = running(&name);
+        let mut samples = samples(&mut simulation, &[(Load::IDLE, 3), (Load::STREAM, 6)]);
+        samples[2].notes.markers = vec![Marker { time: samples[2].time, text: name.clone() }];
+        digest_of(&name, samples)
+    };
+    for layout in [with_hbm(server(2, 8, 1), 16), amd_server(), laptop(), no_counters()] {
+        for other in [None, Some(hostile(laptop()))] {
+            let report = Report::new(hostile(layout.clone()), other);
+            let (text, page) = (report.text(), report.html());
+            assert!(text.lines().all(|line| line.width() <= 80) && !text.contains('\x1b'), "{text}");
+            assert!(page.contains("&lt;script&gt;&quot;&amp;?[2J"));
+            for unwanted in ["<script", "\x1b", "http:", "https:", "src=", "NaN", "inf"] {
+                assert!(!page.contains(unwanted), "{unwanted}");
+            }
+        }
+    }
+}
