@@ -1,13 +1,38 @@
 //! The tab row and the six panes, with their sorting, filtering, zoom and help. Drawing reads no file and no clock.
 
-use crossterm::event::{KeyEvent, MouseEvent};
+mod channel_detail;
+mod channels;
+mod cores;
+mod draw;
+mod heat_map;
+mod help;
+mod input;
+mod latency;
+mod machine;
+mod overview;
+mod probe;
+mod processes;
+mod prompt;
+mod table;
+mod tabs;
+#[cfg(test)]
+mod tests;
+mod wording;
+
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
 use super::theme::Theme;
-use crate::model::Frame;
+use crate::filter::{ChannelRow, Field, Filter, Row};
+use crate::model::{Consumer, Cpu, Frame};
 use crate::replay::Moment;
+use crate::text::printable;
+use draw::{Painter, Scroll, Target, cut_bottom, cut_top};
+use help::Help;
+use prompt::Prompt;
+use table::{Listing, Order, Table};
+use tabs::Pane;
 
 /// What there is to draw.
 #[derive(Clone, Copy)]
@@ -28,46 +53,125 @@ pub const HISTORY: usize = 480;
 /// The panes' keys: `1`-`6`, Tab, `s`, `S`, `<`, `>`, `/`, `z`, `v`, `?`, Enter, Esc, up, down, `j`, `k`,
 /// PageUp and PageDown.
 #[derive(Default)]
-pub struct Panes {}
+pub struct Panes {
+    pane: Pane,
+    zoomed: bool,
+    channels: Table,
+    cpus: Table,
+    consumers: Table,
+    channel_detail: bool,
+    heat_map: bool,
+    by_cgroup: bool,
+    /// Of the pane, if it has no table.
+    scroll: Scroll,
+    help: Option<Help>,
+    prompt: Option<Prompt>,
+    drawn: Drawn,
+}
+
+/// What the last draw found, for the keys and clicks that follow it.
+#[derive(Default)]
+struct Drawn {
+    area: Rect,
+    targets: Vec<(Rect, Target)>,
+    lacks_table: bool,
+    lacks_bandwidth: bool,
+}
 
 impl Panes {
     /// Starts with `--sort`, `--filter` and `--pane`. The error says what is wrong with them, and what would do.
-    pub fn new(_sort: Option<&str>, _filter: Option<&str>, _pane: Option<&str>) -> Result<Self, String> {
-        Ok(Self {})
+    pub fn new(sort: Option<&str>, filter: Option<&str>, pane: Option<&str>) -> Result<Self, String> {
+        let order =
+            sort.map(str::parse::<Order>).transpose().map_err(|error| format!("cannot sort: {}", printable(&error)))?;
+        let filter: Filter = filter.unwrap_or_default().parse().map_err(|error| format!("bad filter: {error}"))?;
+        let table = |fields: &[Field]| Table::new(filter.clone(), order.filter(|order| fields.contains(&order.field)));
+        Ok(Self {
+            pane: pane.map(str::parse).transpose()?.unwrap_or_default(),
+            channels: table(ChannelRow::FIELDS),
+            cpus: table(<&Cpu>::FIELDS),
+            consumers: table(<&Consumer>::FIELDS),
+            ..Self::default()
+        })
     }
 
-    pub fn draw(&mut self, _scene: Scene, _theme: &Theme, _area: Rect, _buffer: &mut Buffer) {}
-
-    /// Whether it took the key. While a filter is being typed it takes all but Ctrl-C and Ctrl-Z.
-    pub fn key(&mut self, _key: KeyEvent) -> bool {
-        false
+    pub fn draw(&mut self, scene: Scene, theme: &Theme, area: Rect, buffer: &mut Buffer) {
+        let area = area.intersection(buffer.area);
+        let (mut painter, mut body) = (Painter::new(buffer, theme), area);
+        if !self.zoomed {
+            tabs::draw(&mut painter, cut_top(&mut body, 1_u16), self.pane);
+        }
+        if let Some(prompt) = &self.prompt {
+            let guide = prompt.guide(body.width);
+            painter.lines(cut_bottom(&mut body, guide.len()), guide);
+        }
+        self.drawn.lacks_bandwidth = overview::lacks_bandwidth(scene);
+        self.drawn.lacks_table = match self.pane {
+            Pane::Overview | Pane::Channels => self.drawn.lacks_bandwidth || channels::count(scene.frame) == 0,
+            Pane::Cores => scene.frame.cpus.is_empty(),
+            Pane::Processes => scene.frame.processes.is_none(),
+            Pane::Latency | Pane::Machine => true,
+        };
+        match &mut self.help {
+            Some(help) => help.draw(&mut painter, body, scene),
+            None => self.draw_pane(&mut painter, body, scene),
+        }
+        (self.drawn.area, self.drawn.targets) = (area, painter.targets);
     }
 
-    /// Whether it took the event.
-    pub fn mouse(&mut self, _event: MouseEvent) -> bool {
-        false
+    fn draw_pane(&mut self, painter: &mut Painter, area: Rect, scene: Scene) {
+        match self.pane {
+            Pane::Overview => overview::draw(painter, area, scene, &mut self.channels),
+            Pane::Channels => channels::draw(painter, area, scene, &mut self.channels, self.channel_detail),
+            Pane::Cores => cores::draw(painter, area, scene.frame, &mut self.cpus, self.heat_map),
+            Pane::Processes => processes::draw(painter, area, scene, &mut self.consumers, self.by_cgroup),
+            Pane::Latency => latency::draw(painter, area, scene, &mut self.scroll),
+            Pane::Machine => machine::draw(painter, area, scene, &mut self.scroll),
+        }
+    }
+
+    /// The pane's table, what it lists, and the fields of its rows.
+    fn table(&mut self) -> Option<(&mut Table, &'static Listing, &'static [Field])> {
+        match self.pane {
+            Pane::Overview | Pane::Channels => Some((&mut self.channels, &channels::LISTING, ChannelRow::FIELDS)),
+            Pane::Cores => Some((&mut self.cpus, cores::listing(self.heat_map), <&Cpu>::FIELDS)),
+            Pane::Processes => Some((&mut self.consumers, processes::listing(self.by_cgroup), <&Consumer>::FIELDS)),
+            Pane::Latency | Pane::Machine => None,
+        }
     }
 
     /// The keys that matter now, for the key line.
     pub fn hints(&self) -> Vec<(&'static str, &'static str)> {
-        Vec::new()
+        if self.help.is_some() {
+            return vec![("Esc", "close"), ("<>", "figure"), ("↑↓", "scroll")];
+        }
+        let own = match self.pane {
+            Pane::Machine => Some(("↑↓", "scroll")),
+            _ if self.drawn.lacks_table => None,
+            Pane::Channels if self.channel_detail => Some(("Esc", "back")),
+            Pane::Channels => Some(("Enter", "detail")),
+            Pane::Cores => Some(("v", if self.heat_map { "table" } else { "heat map" })),
+            Pane::Processes => Some(("v", if self.by_cgroup { "processes" } else { "cgroups" })),
+            Pane::Overview | Pane::Latency => None,
+        };
+        let table = [("s", "sort"), ("/", "filter")].into_iter().filter(|_| !self.drawn.lacks_table);
+        [("?", "help")].into_iter().chain(self.zoomed.then_some(("z", "unzoom"))).chain(table).chain(own).collect()
     }
 
     /// Takes the place of the key line while a filter is being typed.
-    pub fn prompt(&self, _theme: &Theme) -> Option<Line<'static>> {
-        None
+    pub fn prompt(&self, theme: &Theme) -> Option<Line<'static>> {
+        self.prompt.as_ref().map(|prompt| prompt.line(theme, self.drawn.area.width))
     }
 
     /// Whether the pane fills the screen, with no header and no timeline.
     pub fn zoomed(&self) -> bool {
-        false
+        self.zoomed
     }
 
     pub fn shows_processes(&self) -> bool {
-        false
+        self.pane == Pane::Processes
     }
 
     pub fn shows_latency(&self) -> bool {
-        false
+        self.pane == Pane::Latency || (self.pane == Pane::Overview && self.drawn.lacks_bandwidth)
     }
 }

@@ -1,0 +1,155 @@
+//! The table of channels, on its own pane and under the overview.
+
+use ratatui::layout::Rect;
+
+use super::draw::chart::{self, Scale};
+use super::draw::{Painter, Phrase, cut_bottom, meter};
+use super::table::{Column, Extras, Listed, Listing, Table, written};
+use super::{Scene, channel_detail, overview, wording};
+use crate::filter::{ChannelRow, Field, Row};
+use crate::model::Frame;
+use crate::replay::Moment;
+use crate::sample::Metric;
+use crate::ui::theme::Role;
+use crate::units::BytesPerSec;
+
+pub const LISTING: Listing = Listing {
+    title: "Channels",
+    columns: &[
+        Column::new(Field::Channel, 0, 10),
+        Column::new(Field::Node, 7, 5),
+        Column::new(Field::Read, 1, 6),
+        Column::new(Field::Write, 1, 6),
+        Column::new(Field::Total, 1, 7),
+        Column::picture(Field::Use, 3, 8).up_to(32),
+        Column::new(Field::Use, 1, 5),
+        Column::new(Field::Rpq, 4, 6),
+        Column::new(Field::Wpq, 5, 6),
+        Column::new(Field::RpqBusy, 4, 9),
+        Column::new(Field::WpqBusy, 5, 9),
+        Column::new(Field::Wait, 3, 8),
+        Column::new(Field::WriteWait, 9, 11),
+        Column::new(Field::RowHit, 6, 8),
+        Column::new(Field::Activates, 10, 10),
+        Column::new(Field::Watts, 8, 7),
+        Column::new(Field::Moved, 9, 9),
+        Column::picture(Field::Total, 2, 10).up_to(120),
+    ],
+    orders: &[Field::Channel],
+};
+
+/// With fewer rows than this, a channel's detail takes the whole pane.
+const SHARED_WITH_DETAIL: u16 = 32;
+
+impl Listed for ChannelRow<'_> {
+    fn key(&self) -> u64 {
+        let socket = self.socket.map_or(0, |socket| u64::from(socket.0));
+        socket << 40 | (self.memory.tier as u64) << 32 | u64::from(self.channel.id.0)
+    }
+
+    fn cell(&self, field: Field) -> Phrase {
+        let cell =
+            if field == Field::Channel { Phrase::plain(self.label()) } else { written(field, self.value(field)) };
+        match (field, self.channel.utilization) {
+            _ if self.channel.silent => cell.in_role(Role::Dim),
+            (Field::Total, _) if self.channel.suspect => cell.and("!", Role::Text).in_role(Role::Critical),
+            (Field::Use, Some(share)) => cell.in_role(meter::level(share.get())),
+            _ => cell,
+        }
+    }
+}
+
+pub fn count(frame: &Frame) -> usize {
+    frame.sockets.iter().flat_map(|socket| &socket.memories).map(|memory| memory.channels.len()).sum()
+}
+
+fn rows(frame: &Frame) -> Vec<ChannelRow<'_>> {
+    let memories = frame.sockets.iter().flat_map(|socket| socket.memories.iter().map(|memory| (socket.id, memory)));
+    memories
+        .flat_map(|(socket, memory)| memory.channels.iter().map(move |channel| ChannelRow { socket, memory, channel }))
+        .collect()
+}
+
+/// The channel's part of its socket's peak.
+pub fn peak(row: &ChannelRow) -> Option<BytesPerSec> {
+    Some(row.memory.peak?.rate * (1.0 / row.memory.fitted? as f64))
+}
+
+pub fn rate_at(row: &ChannelRow, moment: &Moment) -> Option<f64> {
+    let rate = moment.memory(row.socket, row.memory.tier)?.channels.get(row.channel.id.0 as usize)?;
+    rate.map(|rate| rate.0)
+}
+
+pub fn draw(painter: &mut Painter, mut area: Rect, scene: Scene, table: &mut Table, detail: bool) {
+    let rows = table.arrange(rows(scene.frame), &LISTING);
+    if count(scene.frame) == 0 || overview::lacks_bandwidth(scene) {
+        let figures = if overview::lacks_bandwidth(scene) {
+            [Metric::Dram, Metric::Channels]
+        } else {
+            [Metric::Channels, Metric::Dram]
+        };
+        return wording::empty_pane(
+            painter,
+            area,
+            LISTING.title,
+            wording::why_not(scene.frame, "No channels", &figures),
+        );
+    }
+    if detail && table.position().is_none() {
+        table.select_by(0);
+    }
+    if let Some(row) = table.position().filter(|_| detail).map(|at| &rows[at]) {
+        if area.height < SHARED_WITH_DETAIL {
+            return channel_detail::draw(painter, area, scene, row);
+        }
+        let height = (area.height / 2).max(area.height.saturating_sub(rows.len().min(1000) as u16 + 3));
+        channel_detail::draw(painter, cut_bottom(&mut area, height), scene, row);
+    }
+    let nodes = scene
+        .frame
+        .gap(Metric::ChannelNode, None)
+        .filter(|_| scene.frame.layout.machine.nodes.len() > scene.frame.sockets.len());
+    let notes = nodes.map(|gap| wording::missing("No nodes", &gap.problem).in_role(Role::Dim));
+    draw_rows(painter, area, scene, table, &rows, notes.into_iter().collect());
+}
+
+pub fn draw_table(painter: &mut Painter, area: Rect, scene: Scene, table: &mut Table) {
+    let rows = table.arrange(rows(scene.frame), &LISTING);
+    draw_rows(painter, area, scene, table, &rows, Vec::new());
+}
+
+fn draw_rows(
+    painter: &mut Painter,
+    area: Rect,
+    scene: Scene,
+    table: &mut Table,
+    rows: &[ChannelRow],
+    notes: Vec<Phrase>,
+) {
+    let heading = |column: &Column, width: u16| match column.field {
+        Field::Total => chart::span(scene.history, width.into()).replace("last", "LAST"),
+        _ => String::new(),
+    };
+    let picture = |row: &ChannelRow, column: &Column, width| match (column.field, row.channel.utilization) {
+        (Field::Total, _) if row.channel.silent => Phrase::dim("silent"),
+        (Field::Total, _) => sparkline(row, scene.history, width),
+        (_, Some(share)) => meter::traffic_bar(&row.channel.rate, share.get(), width),
+        (_, None) => Phrase::default(),
+    };
+    let top_right = Phrase::dim("rates in GB/s");
+    let extras = Extras { frame: scene.frame, top_right, notes, last_row: None, heading: &heading, picture: &picture };
+    table.draw(painter, area, &LISTING, rows, extras);
+}
+
+/// Against the channel's peak, or else on one scale for all the channels of its tier.
+fn sparkline(row: &ChannelRow, history: &[Moment], width: u16) -> Phrase {
+    let shown = chart::recent(history, width.into());
+    let high = peak(row).map_or_else(
+        || {
+            let memories = shown.iter().filter_map(|moment| moment.memory(row.socket, row.memory.tier));
+            Scale::of_rates(None, memories.flat_map(|memory| memory.channels.iter().flatten()).map(|rate| rate.0)).high
+        },
+        |peak| peak.0,
+    );
+    meter::sparkline(shown.iter().map(|moment| rate_at(row, moment).map(|rate| rate / high)), width)
+}

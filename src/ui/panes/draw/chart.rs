@@ -1,0 +1,199 @@
+//! Charts of the recent past, two moments to a cell. Scales move in round steps, so that few cells change.
+
+use std::time::Duration;
+
+use ratatui::layout::Rect;
+
+use super::meter::steps;
+use super::plot::{DOTS, braille};
+use super::{Painter, Phrase, Plot};
+use crate::replay::Moment;
+use crate::ui::theme::Role;
+use crate::units::BytesPerSec;
+
+/// Four cells for a label, and the axis.
+const AXIS_WIDTH: u16 = 6;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Scale {
+    pub low: f64,
+    pub high: f64,
+}
+
+/// One moment: its height, and how much of that is writes.
+#[derive(Clone, Copy)]
+pub struct Stack {
+    pub total: f64,
+    pub writes: f64,
+}
+
+/// The next of 1, 2, 5, 10, 20 and so on.
+pub fn round_up(value: f64) -> f64 {
+    let decade = 10_f64.powf(value.log10().floor());
+    [1.0, 2.0, 5.0, 10.0]
+        .into_iter()
+        .map(|step| step * decade)
+        .find(|step| *step >= value && *step > 0.0)
+        .unwrap_or(1.0)
+}
+
+impl Scale {
+    pub fn share(self, value: f64) -> f64 {
+        (value - self.low) / (self.high - self.low)
+    }
+
+    /// Up to the peak, and by quarters of it beyond. Without a peak, up to a round number.
+    pub fn of_rates(peak: Option<BytesPerSec>, rates: impl Iterator<Item = f64>) -> Self {
+        const LEAST: f64 = 1e8;
+        let most = rates.fold(0.0, f64::max);
+        let high = match peak.filter(|peak| peak.0 > 0.0) {
+            Some(peak) => peak.0 * ((most / peak.0 - 0.02) * 4.0).ceil().max(4.0) / 4.0,
+            None => round_up(most.max(LEAST)),
+        };
+        Self { low: 0.0, high }
+    }
+}
+
+/// A rate in GB/s, in at most four cells.
+pub fn giga_label(rate: f64) -> String {
+    match BytesPerSec(rate).giga() {
+        0.0 => "0".to_owned(),
+        giga @ 99.5.. => format!("{giga:.0}"),
+        giga @ 0.995.. => format!("{giga:.1}").trim_end_matches(".0").to_owned(),
+        giga => format!("{giga:.2}"),
+    }
+}
+
+/// Draws the axis, and returns the room beside it.
+pub fn axis(painter: &mut Painter, area: Rect, scale: Scale, label: fn(f64) -> String) -> Rect {
+    let last = area.height.saturating_sub(1);
+    for (row, line) in (0..).zip(area.rows()) {
+        let value = match row {
+            0 => Some(scale.high),
+            _ if row == last => Some(scale.low),
+            _ if row == area.height / 2 && area.height >= 7 => Some(scale.low.midpoint(scale.high)),
+            _ => None,
+        };
+        let text = Phrase::dim(value.map(label).unwrap_or_default()).cut(AXIS_WIDTH - 2).right(AXIS_WIDTH - 2);
+        painter.line(line, text.and(if value.is_some() { " ┤" } else { " │" }, Role::Border));
+    }
+    let taken = AXIS_WIDTH.min(area.width);
+    Rect { x: area.x + taken, width: area.width - taken, ..area }
+}
+
+/// How many moments a chart of this width holds.
+pub fn capacity(width: u16) -> usize {
+    2 * usize::from(width.saturating_sub(AXIS_WIDTH))
+}
+
+pub fn recent(history: &[Moment], count: usize) -> &[Moment] {
+    &history[history.len().saturating_sub(count)..]
+}
+
+/// `last 40s`, `last 5m`: the time that `count` moments cover, at today's interval where there are fewer.
+pub fn span(history: &[Moment], count: usize) -> String {
+    let Some(newest) = history.last() else { return String::new() };
+    let shown = recent(history, count);
+    let passed: f64 = shown.iter().map(|moment| moment.interval.as_secs_f64()).sum();
+    match passed + (count - shown.len()) as f64 * nominal(newest.interval) {
+        seconds @ ..9.95 => format!("last {seconds:.1}s"),
+        seconds @ ..180.0 => format!("last {seconds:.0}s"),
+        seconds @ ..10_800.0 => format!("last {:.0}m", seconds / 60.0),
+        seconds => format!("last {:.0}h", seconds / 3600.0),
+    }
+}
+
+/// The interval that was asked for, in seconds: the measured one to two digits.
+fn nominal(interval: Duration) -> f64 {
+    let seconds = interval.as_secs_f64().max(1e-3);
+    let step = 10_f64.powf((seconds * 1.05).log10().floor() - 1.0);
+    (seconds / step).round() * step
+}
+
+/// Whether the newest moment starts a cell. Moments then keep their half of a cell, so the chart does not
+/// shimmer, and it moves, and is sent to the terminal, only every other time.
+fn starts_cell(newest: &Moment) -> bool {
+    ((newest.time.as_millisecond() as f64 / 1e3 / nominal(newest.interval)) as u64).is_multiple_of(2)
+}
+
+/// Fills `area` from the bottom. `role` colours the reads at each value; writes lie below them, chequered.
+pub fn stacks(
+    painter: &mut Painter,
+    area: Rect,
+    scale: Scale,
+    history: &[Moment],
+    stack: impl Fn(&Moment) -> Option<Stack>,
+    role: impl Fn(f64) -> Role,
+) {
+    let dots = |value| steps(scale.share(value), area.height.saturating_mul(4));
+    // A known moment has at least one dot, which tells zero from a gap.
+    let heights = |moment| stack(moment).map_or((0, 0), |stack| (dots(stack.total).max(1), dots(stack.writes)));
+    let spare = usize::from(history.last().is_some_and(starts_cell));
+    let mut columns = vec![(0, 0); 2 * usize::from(area.width)];
+    for (column, moment) in columns.iter_mut().rev().skip(spare).zip(history.iter().rev()) {
+        *column = heights(moment);
+    }
+    for (row, y) in (0..).zip((area.y..area.bottom()).rev()) {
+        // Blank cells share their row's colour, which saves the terminal a code for each one.
+        let own = role(scale.low + (scale.high - scale.low) * (f64::from(row) + 0.5) / f64::from(area.height));
+        for (x, pair) in (area.x..).zip(columns.chunks(2)) {
+            let (symbol, writes) = cell(pair, row * 4, painter.is_ascii());
+            painter.put(x, y, symbol, if writes { Role::Write } else { own });
+        }
+    }
+}
+
+/// The symbol of two columns from dot `base` up, and whether it is mostly writes.
+fn cell(pair: &[(u16, u16)], base: u16, ascii: bool) -> (char, bool) {
+    let within = |height: u16| usize::from(height.saturating_sub(base).min(4));
+    let (filled, written) = pair.iter().fold((0, 0), |sum, each| (sum.0 + within(each.0), sum.1 + within(each.1)));
+    let writes = 2 * written > filled;
+    if ascii {
+        return (
+            if writes && filled > 4 { '=' } else { [' ', '_', '_', '.', '.', ':', ':', '#', '#'][filled] },
+            writes,
+        );
+    }
+    let all = pair.iter().zip(DOTS).flat_map(|(column, dots)| dots.into_iter().take(within(column.0))).sum::<u8>();
+    const CHEQUER: u8 = DOTS[0][0] | DOTS[1][1] | DOTS[0][2] | DOTS[1][3];
+    (braille(if writes && all & CHEQUER != 0 { all & CHEQUER } else { all }), writes)
+}
+
+/// Traffic against its peak. `caption` names what is drawn.
+pub fn traffic(
+    painter: &mut Painter,
+    area: Rect,
+    history: &[Moment],
+    peak: Option<BytesPerSec>,
+    caption: &str,
+    stack: impl Fn(&Moment) -> Option<Stack>,
+) {
+    let count = capacity(area.width);
+    let shown = recent(history, count);
+    let scale = Scale::of_rates(peak, shown.iter().filter_map(&stack).map(|stack| stack.total));
+    let plot = axis(painter, area, scale, giga_label);
+    stacks(painter, plot, scale, shown, &stack, |_| Role::Read);
+    if let Some(peak) = peak.filter(|_| !plot.is_empty()) {
+        painter.rule(Rect { y: Plot(plot).cell((0.0, scale.share(peak.0))).1, height: 1, ..plot }, Role::Border);
+    }
+    painter.caption(plot, Phrase::dim(format!(" {caption} GB/s, {} ", span(history, count))));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_scale_holds_still_until_the_peak_is_passed() {
+        let high = |peak: Option<f64>, rate| Scale::of_rates(peak.map(BytesPerSec), [rate].into_iter()).high;
+        assert_eq!([3e9, 101e9, 110e9].map(|rate| high(Some(100e9), rate)), [100e9, 100e9, 125e9]);
+        assert_eq!([0.0, 2.1e9, 4.9e9].map(|rate| high(None, rate)), [1e8, 5e9, 5e9]);
+    }
+
+    #[test]
+    fn writes_differ_from_reads_in_their_symbol() {
+        let (reads, writes) = ([(8, 0); 2], [(8, 4); 2]);
+        assert_eq!([cell(&reads, 0, false), cell(&writes, 0, false)], [('⣿', false), ('⡪', true)]);
+        assert_eq!([cell(&reads, 0, true), cell(&writes, 0, true)], [('#', false), ('=', true)]);
+    }
+}

@@ -1,0 +1,55 @@
+//! Bars and sparklines: charts of one line.
+
+use super::Phrase;
+use crate::model::Traffic;
+use crate::ui::theme::Role;
+use crate::units::BytesPerSec;
+
+/// Reads and writes differ in texture, so that they need no colour.
+pub const READ: char = '■';
+pub const WRITE: char = '□';
+const TRACK: char = '·';
+/// Without the full block, so that rows stay apart.
+const SPARKS: [char; 7] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇'];
+
+/// The cast makes 0 of a share that is no number.
+pub fn steps(share: f64, most: u16) -> u16 {
+    (share.clamp(0.0, 1.0) * f64::from(most)).round() as u16
+}
+
+/// The role of a share of a limit.
+pub fn level(share: f64) -> Role {
+    match share {
+        0.8.. => Role::Critical,
+        0.6.. => Role::Warning,
+        _ => Role::Good,
+    }
+}
+
+pub fn bar(share: f64, width: u16, role: Role) -> Phrase {
+    let filled = steps(share, width);
+    Phrase::default().repeat(READ, filled, role).repeat(TRACK, width - filled, Role::Border)
+}
+
+/// Reads and then writes, together `share` of the width.
+pub fn traffic_bar(rate: &Traffic<BytesPerSec>, share: f64, width: u16) -> Phrase {
+    let filled = steps(share, width);
+    let writes = rate.write.zip(rate.total).map_or(0, |(write, total)| steps(write.value / total.value, filled));
+    let first = if rate.read.is_some() { Role::Read } else { Role::Accent };
+    let bar = Phrase::default().repeat(READ, filled - writes, first).repeat(WRITE, writes, Role::Write);
+    bar.repeat(TRACK, width - filled, Role::Border)
+}
+
+/// `■ read 74.0 GB/s` and `□ write 24.7 GB/s`, as far as they are known.
+pub fn legend(rate: &Traffic<BytesPerSec>) -> impl Iterator<Item = Phrase> {
+    let parts = [(READ, Role::Read, " read", rate.read), (WRITE, Role::Write, " write", rate.write)];
+    parts.into_iter().filter_map(|(symbol, role, label, rate)| {
+        Some(Phrase::default().repeat(symbol, 1, role).then(Phrase::fact(label, rate?)))
+    })
+}
+
+/// One cell for each share, the newest at the right. An unknown one is blank.
+pub fn sparkline(shares: impl Iterator<Item = Option<f64>>, width: u16) -> Phrase {
+    let spark = |share| SPARKS[usize::from(steps(share, SPARKS.len() as u16 - 1))];
+    shares.map(|share| (share.map_or(' ', spark), Role::Read)).collect::<Phrase>().right(width)
+}

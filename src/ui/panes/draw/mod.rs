@@ -1,0 +1,13 @@
+//! The pieces that panes are drawn with. All of them clip, so any size is safe.
+
+pub mod chart;
+pub mod meter;
+mod page;
+mod painter;
+mod phrase;
+mod plot;
+
+pub use page::{Scroll, page};
+pub use painter::{Border, Painter, Target, cut_bottom, cut_top, grid};
+pub use phrase::{Phrase, sentence};
+pub use plot::Plot;

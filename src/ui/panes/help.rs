@@ -1,0 +1,85 @@
+//! The keys, and what one figure means.
+
+use ratatui::layout::Rect;
+
+use super::Scene;
+use super::draw::{Border, Painter, Phrase, Scroll, page};
+use super::wording::heading;
+use crate::machine::distinct;
+use crate::model::{Frame, explain};
+use crate::sample::Metric;
+use crate::ui::theme::Role;
+
+const KEYS: [(&str, &str); 11] = [
+    ("1-6 Tab", "open a pane"),
+    ("s < >", "sort by another column"),
+    ("S", "reverse the order"),
+    ("/", "filter: socket=1, pmm, read>5GB/s"),
+    ("↑↓ j k", "select or scroll"),
+    ("PgUp PgDn", "by a page"),
+    ("Enter", "channel detail"),
+    ("v", "heat map, cgroups"),
+    ("z", "zoom"),
+    ("Esc", "back, clear the filter"),
+    ("?", "help"),
+];
+
+pub struct Help {
+    figure: Metric,
+    pub scroll: Scroll,
+}
+
+impl Help {
+    pub fn new(figure: Metric) -> Self {
+        Self { figure, scroll: Scroll::default() }
+    }
+
+    /// To the next figure, or the one before.
+    pub fn turn(&mut self, step: isize) {
+        self.figure = Metric::ALL[(self.figure as isize + step).rem_euclid(Metric::ALL.len() as isize) as usize];
+    }
+
+    pub fn draw(&mut self, painter: &mut Painter, area: Rect, scene: Scene) {
+        let figure = self.figure;
+        let keys = |width| keys(scene.shell_keys, width, width < area.width / 2);
+        let border = Border {
+            top_right: Phrase::new("< >", Role::Accent).and(" other figures", Role::Dim),
+            ..Border::titled("Help")
+        };
+        page(painter, area, border, &mut self.scroll, [&keys, &|width| explanation(figure, scene.frame, width)]);
+    }
+}
+
+/// One to a line beside the figure, and packed above it, so that the figure is in view too.
+fn keys(shell_keys: &[(&str, &str)], width: u16, one_to_a_line: bool) -> Vec<Phrase> {
+    let keys =
+        || KEYS.iter().chain(shell_keys).map(|(key, action)| (Phrase::new(key, Role::Accent), Phrase::plain(action)));
+    if !one_to_a_line {
+        return Phrase::flow(keys().map(|(key, action)| key.and(" ", Role::Text).then(action)), width);
+    }
+    let widest = keys().map(|(key, _)| key.width()).max().unwrap_or(0);
+    let lines = keys().flat_map(|(key, action)| key.left(widest + 2).hanging(&action, width));
+    [heading("Keys")].into_iter().chain(lines).collect()
+}
+
+fn explanation(figure: Metric, frame: &Frame, width: u16) -> Vec<Phrase> {
+    let about = explain(figure);
+    let events = distinct(about.series(&frame.layout).into_iter().map(|series| (&series.event, &series.encoding)));
+    let events =
+        events.into_iter().map(|(event, encoding)| Phrase::plain(event).and(format!(" {encoding}"), Role::Dim));
+    let caveats = distinct(frame.caveats().filter(|caveat| caveat.figure == figure).map(|caveat| &caveat.text));
+    let gaps = distinct(frame.gaps().filter(|gap| gap.figure == figure).map(|gap| gap.problem.to_string()));
+    let parts: [(&str, Vec<Phrase>); 4] = [
+        ("Formula", vec![Phrase::plain(about.formula)]),
+        ("Events", events.collect()),
+        ("Caveat", caveats.into_iter().map(|text| Phrase::new(text, Role::Warning)).collect()),
+        ("Unknown", gaps.into_iter().map(|text| Phrase::new(text, Role::Warning)).collect()),
+    ];
+    let mut lines = vec![heading(about.title)];
+    lines.extend(Phrase::plain(about.meaning).wrap(width));
+    for (label, texts) in parts {
+        let labels = [label].into_iter().chain(std::iter::repeat(""));
+        lines.extend(labels.zip(texts).flat_map(|(label, text)| Phrase::dim(label).left(9).hanging(&text, width)));
+    }
+    lines
+}

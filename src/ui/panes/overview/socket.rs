@@ -1,0 +1,182 @@
+//! One socket's box: a bar for each tier, its history, and its other figures.
+
+use ratatui::layout::Rect;
+
+use super::verdict;
+use crate::machine::{Tier, distinct};
+use crate::model::{Frame, Memory, Peak, Socket, shown};
+use crate::replay::Moment;
+use crate::sample::{Metric, Source};
+use crate::ui::panes::Scene;
+use crate::ui::panes::draw::chart::{self, Stack};
+use crate::ui::panes::draw::{Border, Painter, Phrase, cut_bottom, cut_top, meter};
+use crate::ui::panes::wording::{self, known};
+use crate::ui::theme::Role;
+
+/// The rows that a chart needs to be worth drawing, and to be one of several.
+const LOWEST_CHART: u16 = 2;
+const SHARED_CHART: u16 = 5;
+
+pub fn draw(painter: &mut Painter, area: Rect, scene: Scene, socket: &Socket, with_verdict: bool) {
+    let frame = scene.frame;
+    let unknown = socket.memories.iter().all(|memory| memory.rate.seen().is_none());
+    let gap = frame.gap(Metric::Dram, socket.id).filter(|_| unknown);
+    let border = Border {
+        top_right: if gap.is_some() { Phrase::new("unavailable", Role::Warning) } else { verdict::badge(socket) },
+        bottom_left: peaks(socket, area.width.saturating_sub(Border::TRIM)),
+        ..Border::titled(wording::socket_name(socket.id))
+    };
+    let mut body = painter.boxed(area, border);
+    let width = body.width;
+    if let Some(gap) = gap {
+        let reason = Phrase::at_most(wording::missing("No bandwidth", &gap.problem).wrap(width), body.height, width);
+        painter.lines(cut_top(&mut body, reason.len()), reason);
+    } else {
+        painter.lines(
+            cut_top(&mut body, socket.memories.len()),
+            socket.memories.iter().map(|memory| bar(memory, socket, scene, width)),
+        );
+    }
+    let Some(main) = main_tier(socket, scene.history) else { return };
+    let legend = Phrase::flow(legend(main, socket), width);
+    let legend = &legend[..legend.len().min(1 + usize::from(main.source != Some(Source::Controller)))];
+    painter.lines(cut_top(&mut body, legend.len()), legend.iter().cloned());
+
+    let mut figures = Phrase::flow(figures(socket, main, frame), width);
+    figures.truncate(usize::from(body.height / 5).max(1));
+    painter.lines(cut_bottom(&mut body, figures.len()), figures);
+    if with_verdict && body.height >= LOWEST_CHART + verdict::height(width) {
+        let place = cut_bottom(&mut body, verdict::height(width));
+        painter.lines(place, verdict::lines(Phrase::default(), socket, frame, place));
+    }
+    if body.height >= LOWEST_CHART {
+        charts(painter, body, scene, socket, main);
+    }
+}
+
+/// The tier that has carried the most of late.
+fn main_tier<'a>(socket: &'a Socket, history: &[Moment]) -> Option<&'a Memory> {
+    let carried = |memory: &Memory| -> f64 { rates(chart::recent(history, 30), socket, memory.tier).sum() };
+    socket.memories.iter().rev().max_by(|a, b| carried(a).total_cmp(&carried(b)))
+}
+
+fn rates(history: &[Moment], socket: &Socket, tier: Tier) -> impl Iterator<Item = f64> {
+    history.iter().filter_map(move |moment| Some(moment.memory(socket.id, tier)?.seen?.0))
+}
+
+fn bar(memory: &Memory, socket: &Socket, scene: Scene, width: u16) -> Phrase {
+    let share = match memory.utilization {
+        Some(share) => Phrase::new(share.to_string(), meter::level(share.get())).right(6),
+        None if memory.peak.is_some() => Phrase::dim("-").right(6),
+        None => Phrase::default(),
+    };
+    let rate = shown(memory.rate.seen());
+    let rate = if memory.suspect { Phrase::new(rate + "!", Role::Critical) } else { Phrase::new(rate, Role::Title) };
+    let (label, numbers) = (Phrase::plain(memory.tier.label()).left(5), share.then(rate.right(12)));
+    // Without a peak the bar has the scale of the chart below it.
+    let scale = || {
+        chart::Scale::of_rates(None, rates(chart::recent(scene.history, chart::capacity(width)), socket, memory.tier))
+    };
+    let filled = memory.utilization.map(|share| share.get()).or_else(|| Some(scale().share(memory.rate.seen()?.get())));
+    let room = width.saturating_sub(label.width() + numbers.width());
+    label.then(meter::traffic_bar(&memory.rate, filled.unwrap_or(0.0), room)).then(numbers)
+}
+
+fn legend(memory: &Memory, socket: &Socket) -> impl Iterator<Item = Phrase> {
+    let source = match memory.source {
+        Some(Source::Cores) => Some("reads only, estimated from the cores"),
+        Some(Source::Resctrl) => Some("source: resctrl"),
+        Some(Source::Controller | Source::Import) | None => None,
+    };
+    let tier = (memory.tier != Tier::Dram || socket.memories.len() > 1)
+        .then(|| Phrase::dim(format!("({})", memory.tier.label())));
+    meter::legend(&memory.rate).chain(source.map(|source| Phrase::new(source, Role::Warning))).chain(tier)
+}
+
+/// What the bars are a share of, as fully as fits.
+fn peaks(socket: &Socket, width: u16) -> Phrase {
+    let peaks: Vec<(Tier, Peak)> =
+        socket.memories.iter().filter_map(|memory| Some((memory.tier, memory.peak?))).collect();
+    let rate = |peak: &Peak| peak.at_mix.unwrap_or(peak.rate);
+    let mix = if peaks.iter().any(|(_, peak)| peak.at_mix.is_some()) { " at this mix" } else { "" };
+    let each = |write: &dyn Fn(&(Tier, Peak)) -> String| peaks.iter().map(write).collect::<Vec<_>>().join(", ");
+    let sources = distinct(peaks.iter().map(|(_, peak)| peak.source.name()));
+    let texts = match (peaks.as_slice(), sources.as_slice()) {
+        ([], _) if socket.memories.iter().any(|memory| memory.rate.seen().is_some()) => {
+            vec!["no peak is known".to_owned()]
+        }
+        ([], _) => Vec::new(),
+        ([(_, peak)], [source]) => {
+            vec![format!("{source} peak {}{mix}", rate(peak)), format!("{source} peak {}", rate(peak))]
+        }
+        (_, [source]) => {
+            let rates = each(&|(tier, peak)| format!("{} {}", tier.label(), rate(peak)));
+            vec![
+                format!("{source} peaks{mix}: {rates}"),
+                format!("{source} peaks: {rates}"),
+                format!("of the {source} peaks"),
+            ]
+        }
+        _ => vec![
+            format!(
+                "peaks: {}",
+                each(&|(tier, peak)| format!("{} {} {}", tier.label(), rate(peak), peak.source.name()))
+            ),
+            each(&|(tier, peak)| format!("{} {}", tier.label(), peak.source.name())),
+        ],
+    };
+    let fitting = texts.iter().find(|text| text.len() <= width.into()).or(texts.last());
+    fitting.map(Phrase::dim).unwrap_or_default()
+}
+
+/// The most telling first, as a narrow box shows only those.
+fn figures(socket: &Socket, main: &Memory, frame: &Frame) -> impl Iterator<Item = Phrase> {
+    let agents = socket.agents.map(|agents| {
+        let parts = [(" graphics", agents.graphics), (" devices", agents.io)];
+        parts
+            .into_iter()
+            .fold(Phrase::fact("cores", agents.cores), |all, (name, share)| all.then(Phrase::fact(name, share)))
+    });
+    let figures = [
+        (Metric::NearHit, known("near hit", socket.near_hit)),
+        (Metric::RpqLatency, known("queue", main.rpq_latency)),
+        (Metric::DramWatts, known("DRAM", socket.dram_watts)),
+        (Metric::Offcore, known("offcore", socket.offcore)),
+        (Metric::Stall, known("stall", socket.stall)),
+        (Metric::Agents, agents),
+        (Metric::OffcoreLatency, known("latency", socket.offcore_latency)),
+        (Metric::PackageWatts, known("package", socket.package_watts)),
+        (Metric::DirectoryUpdates, known("directory", socket.directory_updates)),
+    ];
+    figures.into_iter().filter_map(move |(metric, figure)| {
+        let doubtful = frame
+            .caveats()
+            .any(|caveat| caveat.figure == metric && caveat.socket.is_none_or(|id| Some(id) == socket.id));
+        Some(figure?.and(if doubtful { " (doubtful)" } else { "" }, Role::Warning))
+    })
+}
+
+/// Every tier if there is room, and otherwise the main one.
+fn charts(painter: &mut Painter, mut area: Rect, scene: Scene, socket: &Socket, main: &Memory) {
+    let others = socket.memories.len() as u16 - 1;
+    let each =
+        if area.height >= SHARED_CHART * (others + 1) { (area.height / (others + 2)).max(SHARED_CHART - 1) } else { 0 };
+    let tall = area.height - each * others;
+    for memory in &socket.memories {
+        let place = cut_top(&mut area, if memory.tier == main.tier { tall } else { each });
+        let stack = |moment: &Moment| {
+            let memory = moment.memory(socket.id, memory.tier)?;
+            Some(Stack { total: memory.seen?.0, writes: memory.write.map_or(0.0, |write| write.0) })
+        };
+        if !place.is_empty() {
+            chart::traffic(
+                painter,
+                place,
+                scene.history,
+                memory.peak.map(|peak| peak.rate),
+                memory.tier.label(),
+                stack,
+            );
+        }
+    }
+}

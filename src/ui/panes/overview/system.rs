@@ -1,0 +1,92 @@
+//! What the kernel tells everyone: how full each node is, pressure and paging.
+
+use ratatui::layout::Rect;
+
+use crate::model::{Frame, Known, System};
+use crate::sample::Metric;
+use crate::ui::panes::draw::{Border, Painter, Phrase, grid, meter};
+use crate::ui::panes::wording::{self, known};
+use crate::ui::theme::Role;
+use crate::units::{Bytes, Share};
+
+const PAGING_ROWS: usize = 4;
+const MOST_ROWS: usize = 9;
+/// From this width on, pressure has a box of its own.
+const THREE_BOXES: u16 = 130;
+
+/// None for a log, which has no such figures.
+pub fn height(frame: &Frame) -> u16 {
+    if frame.system == System::default() && !frame.interval.is_zero() {
+        return 0;
+    }
+    2 + (frame.layout.machine.nodes.len() + 3).clamp(PAGING_ROWS, MOST_ROWS) as u16
+}
+
+pub fn draw(painter: &mut Painter, area: Rect, frame: &Frame) {
+    let count = if area.width >= THREE_BOXES { 3 } else { 2 };
+    let places: Vec<_> = grid(area, count, count).collect();
+    let system = &frame.system;
+
+    let mut inner = painter.boxed(places[0], Border::titled("Memory in use"));
+    let mut lines = usage(system, inner.width);
+    if count == 3 {
+        fill(painter, inner, frame, Metric::MemoryUse, lines);
+        inner = painter.boxed(places[1], Border::titled("Pressure"));
+        lines = pressure(system, ["some", "full"], inner.width);
+        if !lines.is_empty() {
+            lines.extend(
+                Phrase::dim("Time that tasks lose for lack of memory, not for lack of bandwidth.").wrap(inner.width),
+            );
+        }
+        fill(painter, inner, frame, Metric::Pressure, lines);
+    } else {
+        lines.truncate(usize::from(inner.height).saturating_sub(2).max(1));
+        lines.extend(pressure(system, ["PSI some", "PSI full"], inner.width));
+        fill(painter, inner, frame, Metric::MemoryUse, lines);
+    }
+    let inner = painter.boxed(places[count - 1], Border::titled("Paging"));
+    fill(painter, inner, frame, Metric::Paging, paging(system, inner.width));
+}
+
+fn fill(painter: &mut Painter, area: Rect, frame: &Frame, figure: Metric, lines: Vec<Phrase>) {
+    let lines = if lines.is_empty() { wording::why_not(frame, "Unknown", &[figure]).wrap(area.width) } else { lines };
+    painter.lines(area, Phrase::at_most(lines, area.height, area.width));
+}
+
+fn gauge(label: &str, share: f64, role: Role, text: String, width: u16) -> Phrase {
+    let (label, text) = (Phrase::dim(label).left(9), Phrase::plain(text).right(if width >= 44 { 20 } else { 10 }));
+    let room = width.saturating_sub(label.width() + text.width());
+    label.then(meter::bar(share, room, role)).then(text)
+}
+
+fn usage(system: &System, width: u16) -> Vec<Phrase> {
+    let line = |label: &str, used: Option<Bytes>, capacity: Option<Bytes>| {
+        let (used, capacity) = used.zip(capacity)?;
+        let text = if width >= 44 { format!("{used} of {capacity}") } else { used.to_string() };
+        Some(gauge(label, used / capacity, Role::Accent, text, width))
+    };
+    let nodes = system.nodes.iter().map(|node| line(&format!("node {}", node.id), node.used, node.capacity));
+    let all = line("all", system.used, system.capacity).filter(|_| system.nodes.len() != 1);
+    all.into_iter().chain(nodes.flatten()).collect()
+}
+
+fn pressure(system: &System, labels: [&str; 2], width: u16) -> Vec<Phrase> {
+    let line = |(label, share): (&str, Known<Share>)| {
+        share.map(|share| {
+            gauge(label, share.get(), Role::Critical, format!("{}{:.1}%", share.mark(), share.get() * 100.0), width)
+        })
+    };
+    labels.into_iter().zip([system.pressure_some, system.pressure_full]).filter_map(line).collect()
+}
+
+fn paging(system: &System, width: u16) -> Vec<Phrase> {
+    let rows = [
+        [known("faults    ", system.faults), known("major ", system.major_faults)],
+        [known("swap in   ", system.swap_ins), known("out   ", system.swap_outs)],
+        [known("NUMA local", system.numa_local), known("remote", system.numa_remote)],
+        [known("migrated  ", system.numa_migrated), None],
+    ];
+    let row =
+        |[first, second]: [Option<Phrase>; 2]| Some(first?.left((width / 2).max(20)).then(second.unwrap_or_default()));
+    rows.into_iter().filter_map(row).collect()
+}

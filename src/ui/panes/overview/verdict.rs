@@ -1,0 +1,63 @@
+//! A socket's verdict, with its evidence and advice.
+
+use ratatui::layout::Rect;
+
+use crate::model::{Frame, Socket, VerdictKind};
+use crate::sample::Metric;
+use crate::ui::panes::draw::{Painter, Phrase, cut_top, sentence};
+use crate::ui::panes::wording;
+use crate::ui::theme::Role;
+
+fn role(kind: VerdictKind) -> Role {
+    match kind {
+        VerdictKind::BandwidthBound => Role::Critical,
+        VerdictKind::Headroom => Role::Good,
+        VerdictKind::Idle => Role::Dim,
+        _ => Role::Warning,
+    }
+}
+
+pub fn badge(socket: &Socket) -> Phrase {
+    socket.verdict.as_ref().map(|verdict| Phrase::new(verdict.kind.name(), role(verdict.kind))).unwrap_or_default()
+}
+
+/// The rows kept for a verdict whatever it says, so that the chart above stands still.
+pub fn height(width: u16) -> u16 {
+    if width >= 130 {
+        2
+    } else if width >= 76 {
+        3
+    } else {
+        4
+    }
+}
+
+/// The evidence and the advice, or why there is no verdict. The advice gives way first.
+pub fn lines(label: Phrase, socket: &Socket, frame: &Frame, room: Rect) -> Vec<Phrase> {
+    let lines = match (&socket.verdict, frame.gap(Metric::Verdict, socket.id)) {
+        (Some(verdict), _) => {
+            let advice = Phrase::new("→ ", role(verdict.kind)).hanging(&Phrase::dim(verdict.kind.advice()), room.width);
+            [label.and(sentence(&verdict.evidence), Role::Text).wrap(room.width), advice].concat()
+        }
+        (None, Some(gap)) => {
+            label.then(wording::missing("No verdict", &gap.problem).in_role(Role::Dim)).wrap(room.width)
+        }
+        (None, None) => Vec::new(),
+    };
+    Phrase::at_most(lines, room.height, room.width)
+}
+
+/// For boxes too small to hold their own: the most pressing verdicts, as many as fit whole.
+pub fn draw_list(painter: &mut Painter, mut area: Rect, sockets: &[Socket], frame: &Frame) {
+    let mut sockets: Vec<_> = sockets.iter().collect();
+    sockets.sort_by_key(|socket| (socket.verdict.is_none(), socket.verdict.as_ref().map(|verdict| verdict.kind)));
+    let whole = area;
+    for socket in sockets {
+        let label = wording::heading(&format!("{}: ", wording::socket_name(socket.id)));
+        let lines = lines(label, socket, frame, whole);
+        if lines.len() > area.height.into() {
+            break;
+        }
+        painter.lines(cut_top(&mut area, lines.len()), lines);
+    }
+}

@@ -1,0 +1,111 @@
+//! The history of the latency probe on one node.
+
+use ratatui::layout::Rect;
+
+use super::draw::chart::{self, Scale, Stack};
+use super::draw::{Border, Painter, Phrase, cut_top, grid};
+use super::{Scene, wording};
+use crate::machine::distinct;
+use crate::model::Probe;
+use crate::replay::Moment;
+use crate::sample::Metric;
+use crate::ui::theme::Role;
+use crate::units::{Nanoseconds, NodeId};
+
+/// The nodes that have a reading now, or had one a moment ago.
+pub fn nodes(scene: Scene) -> Vec<NodeId> {
+    let past = chart::recent(scene.history, 60).iter().flat_map(|moment| &moment.probes).map(|(node, _)| *node);
+    distinct(past.chain(scene.frame.probes.iter().map(|probe| probe.node)))
+}
+
+pub fn reading(scene: Scene<'_>, node: NodeId) -> Option<&Probe> {
+    scene.frame.probes.iter().find(|probe| probe.node == node)
+}
+
+/// How bad a latency is, by how far it is above the idle one.
+pub fn level(latency: f64, idle: Option<f64>) -> Role {
+    match idle.map(|idle| latency / idle) {
+        Some(1.6..) => Role::Critical,
+        Some(1.2..) => Role::Warning,
+        Some(_) => Role::Good,
+        None => Role::Accent,
+    }
+}
+
+/// Round bounds close to the readings, so that a rise of a quarter takes a good part of the height.
+pub fn scale(least: f64, most: f64) -> Scale {
+    let step = chart::round_up((least / 8.0).max((most - least) / 6.0));
+    let low = ((least * 0.9) / step).floor() * step;
+    Scale { low, high: ((most * 1.02).max(least * 1.35) / step).ceil().max(low / step + 1.0) * step }
+}
+
+pub fn label(nanoseconds: f64) -> String {
+    format!("{nanoseconds:.0}")
+}
+
+pub fn why_none(scene: Scene) -> Phrase {
+    wording::why_not(scene.frame, "No latency reading", &[Metric::Probe])
+}
+
+/// As many nodes as fit, side by side.
+pub fn draw_all(painter: &mut Painter, area: Rect, scene: Scene) {
+    let nodes = nodes(scene);
+    if nodes.is_empty() {
+        return wording::empty_pane(painter, area, "Memory latency", why_none(scene));
+    }
+    let columns = if nodes.len() * 10 <= area.height.into() { 1 } else { usize::from(area.width / 38).max(1) };
+    let count = nodes.len().min(columns * usize::from(area.height / 5).max(1));
+    for (place, node) in grid(area, count, columns).zip(nodes) {
+        draw(painter, place, scene, node, Phrase::default());
+    }
+}
+
+pub fn draw(painter: &mut Painter, area: Rect, scene: Scene, node: NodeId, position: Phrase) {
+    let count = chart::capacity(area.width.saturating_sub(4));
+    let shown = chart::recent(scene.history, count);
+    let latency = |moment: &Moment| moment.probes.iter().find(|(own, _)| *own == node).map(|(_, latency)| latency.0);
+    let mut readings: Vec<f64> = shown.iter().filter_map(latency).collect();
+    readings.sort_by(f64::total_cmp);
+    let probe = reading(scene, node);
+    let idle = probe.and_then(|probe| probe.idle);
+
+    let span = Phrase::dim(format!("ns a load, {}", chart::span(scene.history, count)));
+    let title = Border::titled(format!("Memory latency, node {node}"));
+    let mut body = painter.boxed(area, Border { bottom_left: span, bottom_right: position, ..title });
+    let summary = Phrase::flow(summary(probe, &readings), body.width);
+    painter.lines(cut_top(&mut body, 1_u16), summary);
+
+    let (Some(least), idle) = (readings.first(), idle.map(|idle| idle.get())) else { return };
+    // One reading in fifty may leave the chart, so that a stray one cannot flatten the rest.
+    let most = readings[readings.len() - 1 - readings.len() / 50].max(probe.map_or(0.0, |probe| probe.latency.0));
+    let scale = scale(idle.map_or(*least, |idle| idle.min(*least)), most);
+    let plot = chart::axis(painter, body, scale, label);
+    let stack = |moment: &Moment| latency(moment).map(|total| Stack { total, writes: 0.0 });
+    chart::stacks(painter, plot, scale, shown, stack, |latency| level(latency, idle));
+}
+
+/// `readings` are in ascending order.
+fn summary(probe: Option<&Probe>, readings: &[f64]) -> impl Iterator<Item = Phrase> {
+    let idle = probe.and_then(|probe| probe.idle);
+    let now = probe.map_or(Phrase::fact("now", "-"), |probe| {
+        let now = Phrase::dim("now ").and(probe.latency.to_string(), Role::Title);
+        let Some(idle) = idle else { return now };
+        let rise = format!(" {}{:+.0}%", idle.mark(), ((probe.latency / idle.value - 1.0) * 100.0).round() + 0.0);
+        now.and(rise, level(probe.latency.0, Some(idle.get())))
+    });
+    let past = [("median", readings.get(readings.len() / 2)), ("highest", readings.last())];
+    let past = past.map(|(label, reading)| reading.map(|reading| Phrase::fact(label, Nanoseconds(*reading))));
+    [Some(now), wording::known("idle", idle)].into_iter().chain(past).flatten()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_streaming_neighbour_raises_the_chart_by_a_third_of_its_height() {
+        let (quiet, loaded) = (scale(131.0, 135.0), scale(131.0, 164.0));
+        assert_eq!(quiet, loaded);
+        assert!(loaded.share(164.0) - loaded.share(131.0) > 0.33, "{loaded:?}");
+    }
+}

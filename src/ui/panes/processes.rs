@@ -1,0 +1,134 @@
+//! The Processes pane: who causes the traffic, by process and by cgroup.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use ratatui::layout::Rect;
+
+use super::draw::{Painter, Phrase, meter};
+use super::table::{Column, Extras, Listed, Listing, Table, written};
+use super::{Scene, wording};
+use crate::filter::{Field, Row};
+use crate::model::{Consumer, Frame, Processes};
+use crate::sample::Metric;
+use crate::ui::theme::Role;
+use crate::units::Share;
+
+const PROCESSES: Listing = Listing {
+    title: "Processes",
+    columns: &[
+        Column::new(Field::Pid, 1, 7),
+        Column::new(Field::Name, 0, 15).up_to(24),
+        Column::new(Field::Traffic, 0, 11),
+        Column::picture(Field::Traffic, 4, 8).up_to(30),
+        Column::new(Field::Busy, 1, 6),
+        Column::new(Field::Resident, 1, 9),
+        Column::new(Field::Faults, 2, 9),
+        Column::picture(Field::Resident, 3, 12).up_to(44),
+        Column::new(Field::Cgroup, 5, 16).up_to(80),
+    ],
+    orders: &[Field::Traffic, Field::Busy],
+};
+
+const CGROUPS: Listing = Listing {
+    title: "Cgroups",
+    columns: &[
+        Column::new(Field::Name, 0, 24).up_to(80),
+        Column::new(Field::Members, 2, 8),
+        Column::new(Field::Traffic, 0, 11),
+        Column::picture(Field::Traffic, 4, 8).up_to(30),
+        Column::new(Field::Busy, 1, 6),
+        Column::new(Field::Resident, 1, 9),
+        Column::new(Field::Faults, 2, 9),
+        Column::picture(Field::Resident, 3, 12).up_to(44),
+    ],
+    ..PROCESSES
+};
+
+pub fn listing(by_cgroup: bool) -> &'static Listing {
+    if by_cgroup { &CGROUPS } else { &PROCESSES }
+}
+
+impl Listed for &Consumer {
+    fn key(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        self.pid.ok_or(&self.name).hash(&mut hasher);
+        hasher.finish()
+    }
+
+    fn cell(&self, field: Field) -> Phrase {
+        let cell = written(field, self.value(field));
+        match field {
+            Field::Name | Field::Traffic if stands_for_nobody(self) => cell.in_role(Role::Dim),
+            _ if stands_for_nobody(self) => Phrase::default(),
+            Field::Pid | Field::Cgroup => cell.in_role(Role::Dim),
+            _ => cell,
+        }
+    }
+}
+
+fn stands_for_nobody(consumer: &Consumer) -> bool {
+    consumer.members == 0 && consumer.name == UNATTRIBUTED
+}
+
+const UNATTRIBUTED: &str = "(unattributed)";
+
+pub fn draw(painter: &mut Painter, area: Rect, scene: Scene, table: &mut Table, by_cgroup: bool) {
+    let (frame, listing) = (scene.frame, listing(by_cgroup));
+    let Some(top) = &frame.processes else {
+        let reason = match frame.gap(Metric::Processes, None) {
+            Some(gap) if !scene.live || frame.new_gaps.contains(gap) => wording::missing("No processes", &gap.problem),
+            _ if scene.live => Phrase::dim("Processes are watched from now on. This interval has none yet."),
+            _ => Phrase::dim("No processes were recorded for this interval."),
+        };
+        return wording::empty_pane(painter, area, listing.title, reason);
+    };
+    let all = if by_cgroup { &top.cgroups } else { &top.processes };
+    let rows = table.arrange(all.iter().collect(), listing);
+    let rest = Consumer { name: UNATTRIBUTED.to_owned(), traffic: top.unattributed, ..Consumer::default() };
+    let whole: f64 = all.iter().chain([&rest]).filter_map(|consumer| consumer.traffic).map(|rate| rate.get()).sum();
+    let picture = |consumer: &&Consumer, column: &Column, width| match (column.field, consumer.traffic) {
+        (Field::Traffic, Some(rate)) => {
+            meter::bar(rate.get() / whole, width, if stands_for_nobody(consumer) { Role::Dim } else { Role::Read })
+        }
+        (Field::Traffic, None) => Phrase::default(),
+        _ => by_node(consumer, width),
+    };
+    let placed = all.iter().any(|consumer| !consumer.resident_by_node.is_empty());
+    let heading =
+        |column: &Column, _| if column.field == Field::Resident && placed { "BY NODE" } else { "" }.to_owned();
+    let extras = Extras {
+        frame,
+        top_right: wording::views(["process", "cgroup"], by_cgroup),
+        notes: vec![note(top, frame)],
+        last_row: top.unattributed.map(|_| &rest),
+        heading: &heading,
+        picture: &picture,
+    };
+    table.draw(painter, area, listing, &rows, extras);
+}
+
+/// Sizes where they fit, and otherwise each node's share, the largest first.
+fn by_node(consumer: &Consumer, width: u16) -> Phrase {
+    let mut nodes = consumer.resident_by_node.clone();
+    let sizes = Phrase::flow(nodes.iter().map(|(node, size)| Phrase::fact(&format!("{node}:"), size)), width);
+    if sizes.len() <= 1 {
+        return sizes.into_iter().next().unwrap_or_default();
+    }
+    nodes.sort_by(|a, b| b.1.0.total_cmp(&a.1.0));
+    let all = nodes.iter().map(|(_, size)| *size).sum();
+    let shares = nodes
+        .iter()
+        .map(|(node, size)| Phrase::dim(format!("{node}:")).and(format!("{} ", Share(*size / all)), Role::Text));
+    shares.fold(Phrase::default(), Phrase::then)
+}
+
+fn note(top: &Processes, frame: &Frame) -> Phrase {
+    if top.attributed {
+        let rest = if top.unattributed.is_some() { " Unattributed: write-backs and devices." } else { "" };
+        return Phrase::dim(format!("~ Traffic is an estimate from core counters, which see reads only.{rest}"));
+    }
+    let reason = frame
+        .gap(Metric::Processes, None)
+        .map_or("no core counters attribute traffic".to_owned(), |gap| gap.problem.to_string());
+    Phrase::new("This is not bandwidth: ", Role::Warning).and(reason, Role::Dim)
+}

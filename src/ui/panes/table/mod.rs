@@ -1,0 +1,150 @@
+//! The one table that lists channels, CPUs, processes and cgroups.
+
+mod column;
+mod state;
+
+use ratatui::layout::{Margin, Rect};
+
+pub use column::{Column, metric_of, written};
+pub use state::{Order, Table};
+
+use super::draw::{Border, Painter, Phrase, Scroll, Target, cut_bottom, cut_top};
+use crate::filter::{Field, Row};
+use crate::machine::distinct;
+use crate::model::Frame;
+use crate::ui::theme::Role;
+
+pub trait Listed: Row {
+    /// The same from frame to frame, so that the selection stays on its row.
+    fn key(&self) -> u64;
+
+    fn cell(&self, field: Field) -> Phrase {
+        written(field, self.value(field))
+    }
+}
+
+/// What one kind of table shows.
+pub struct Listing {
+    pub title: &'static str,
+    pub columns: &'static [Column],
+    /// Until the user sorts, the first of these that the machine fills is the order.
+    pub orders: &'static [Field],
+}
+
+/// What one frame adds to a listing.
+pub struct Extras<'a, R> {
+    pub frame: &'a Frame,
+    pub top_right: Phrase,
+    pub notes: Vec<Phrase>,
+    /// Stays below the others, whatever the order.
+    pub last_row: Option<R>,
+    /// The header of a picture column, for a width.
+    pub heading: &'a dyn Fn(&Column, u16) -> String,
+    /// A row's cell in a picture column, for a width.
+    pub picture: &'a dyn Fn(&R, &Column, u16) -> Phrase,
+}
+
+impl Table {
+    /// `rows` are those that [`Table::arrange`] gave.
+    pub fn draw<R: Listed>(
+        &mut self,
+        painter: &mut Painter,
+        area: Rect,
+        listing: &Listing,
+        rows: &[R],
+        extras: Extras<R>,
+    ) {
+        let mut body = area.inner(Margin::new(2, 1));
+        let order = self.order(listing);
+        let columns =
+            column::fit(listing.columns.iter().filter(|column| self.fills(column.field)), order.field, body.width);
+        let fields = columns.iter().filter(|(column, _)| !column.picture).map(|(column, _)| column.field);
+        let notes = extras.notes.iter().cloned().chain(footnotes(extras.frame, fields));
+        let notes =
+            Phrase::at_most(notes.flat_map(|note| note.wrap(body.width)).collect(), body.height / 4, body.width);
+        let (header, below) = (cut_top(&mut body, 1_u16), cut_bottom(&mut body, notes.len()));
+        let room = usize::from(body.height).saturating_sub(extras.last_row.iter().len());
+        let view = self.view(room);
+
+        let border = Border { bottom_right: Scroll::position(&view, rows.len()), ..Border::default() };
+        self.boxed(painter, area, listing, Border { top_right: extras.top_right.clone(), ..border });
+        painter.lines(below, notes);
+        draw_header(painter, header, &columns, order, &extras);
+        if rows.is_empty() && !self.filter.is_empty() {
+            painter.notice(body, &[Phrase::dim("Nothing matches the filter. Esc clears it.")]);
+        }
+        for (line, row) in body.rows().zip(rows[view].iter().chain(&extras.last_row)) {
+            for (column, place) in places(&columns, line) {
+                let cell =
+                    if column.picture { (extras.picture)(row, column, place.width) } else { row.cell(column.field) };
+                painter.line(place, if column.is_left_aligned() { cell } else { cell.right(place.width) });
+            }
+            painter.target(line, Target::Row(row.key()));
+            if self.selected == Some(row.key()) {
+                painter.highlight(Rect { x: line.x - 1, width: line.width + 2, ..line });
+            }
+        }
+    }
+
+    /// A box whose title tells the order and the filter.
+    pub fn boxed(&self, painter: &mut Painter, area: Rect, listing: &Listing, border: Border) -> Rect {
+        let order = self.order(listing);
+        let part =
+            |title: Phrase, label, value| title.and(" ─ ", Role::Border).and(label, Role::Dim).and(value, Role::Accent);
+        let title = Phrase::new(listing.title, Role::Title);
+        let mut title = part(title, "sort: ", format!("{} {}", order.field.name(), order.arrow()));
+        let mut top = Rect { height: area.height.min(1), ..area };
+        let sort_end = (title.width() + 3).min(area.width);
+        if !self.filter.is_empty() {
+            title = part(title, "filter: ", self.filter.to_string());
+        }
+        painter.target(Rect { width: sort_end, ..top }, Target::Header(order.field));
+        (top.x, top.width) = (top.x + sort_end, top.width - sort_end);
+        painter.target(top, Target::Filter);
+        let width = border.top_right.width() + 3;
+        if !border.top_right.is_empty() && title.width().saturating_add(width + 5) <= area.width {
+            painter.target(Rect { x: top.right() - width, width, ..top }, Target::View);
+        }
+        painter.boxed(area, Border { title, ..border })
+    }
+}
+
+fn places<'a>(columns: &'a [(&Column, u16)], line: Rect) -> impl Iterator<Item = (&'a Column, Rect)> {
+    columns.iter().scan(line.x, move |x, (column, width)| {
+        let place = Rect { x: *x + column.indent(), width: *width, ..line };
+        *x = place.right().saturating_add(column::GAP);
+        Some((*column, place))
+    })
+}
+
+fn draw_header<R>(painter: &mut Painter, line: Rect, columns: &[(&Column, u16)], order: Order, extras: &Extras<R>) {
+    for (column, place) in places(columns, line) {
+        let sorted = !column.picture && column.field == order.field;
+        let name = if column.picture {
+            (extras.heading)(column, place.width)
+        } else {
+            column.field.name().replace('_', " ").to_uppercase()
+        };
+        let mut text = Phrase::new(name, if sorted { Role::Accent } else { Role::Dim });
+        if !column.picture && caveats(extras.frame, column.field).next().is_some() {
+            text = text.and("*", Role::Warning);
+        }
+        if sorted && text.width() < place.width {
+            let arrow = Phrase::new(order.arrow(), Role::Accent);
+            text = if column.is_left_aligned() { text.then(arrow) } else { arrow.then(text) };
+        }
+        painter.line(place, if column.is_left_aligned() { text } else { text.right(place.width) });
+        painter.target(place, Target::Header(column.field));
+    }
+}
+
+fn caveats(frame: &Frame, field: Field) -> impl Iterator<Item = &str> {
+    let about = move |caveat: &&crate::sample::Caveat| metric_of(field) == Some(caveat.figure);
+    frame.caveats().filter(about).map(|caveat| caveat.text.as_str())
+}
+
+/// Why the figures of these fields may be wrong.
+pub fn footnotes(frame: &Frame, fields: impl Iterator<Item = Field>) -> impl Iterator<Item = Phrase> {
+    let texts = distinct(fields.flat_map(|field| caveats(frame, field)));
+    texts.into_iter().map(|text| Phrase::new("* ", Role::Warning).and(text, Role::Dim))
+}

@@ -1,0 +1,147 @@
+//! A table's order, filter and selection.
+
+use std::cmp::Ordering;
+use std::ops::Range;
+use std::str::FromStr;
+
+use super::{Listed, Listing};
+use crate::filter::{Field, Filter, Kind, Value};
+use crate::ui::panes::draw::Scroll;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Order {
+    pub field: Field,
+    pub descending: bool,
+}
+
+#[derive(Default)]
+pub struct Table {
+    pub filter: Filter,
+    /// The user's choice.
+    chosen: Option<Order>,
+    pub selected: Option<u64>,
+    pub scroll: Scroll,
+    /// Those of the rows that were last arranged.
+    keys: Vec<u64>,
+    /// The fields that any row has had. They stay, so that a gap does not move the columns.
+    filled: Vec<Field>,
+}
+
+impl Order {
+    /// Figures start with the highest, and names and ids with the lowest.
+    pub fn by(field: Field) -> Self {
+        Self { field, descending: field == Field::Members || !matches!(field.kind(), Kind::Text | Kind::Whole) }
+    }
+
+    pub fn arrow(self) -> &'static str {
+        if self.descending { "▼" } else { "▲" }
+    }
+
+    /// Unknowns come last either way.
+    fn compare(self, a: Value, b: Value) -> Ordering {
+        let rising = match (a, b) {
+            (Value::Number { number: a, .. }, Value::Number { number: b, .. }) => a.total_cmp(&b),
+            (Value::Text(a), Value::Text(b)) => {
+                a.chars().flat_map(char::to_lowercase).cmp(b.chars().flat_map(char::to_lowercase))
+            }
+            _ => return (a == Value::Unknown).cmp(&(b == Value::Unknown)),
+        };
+        if self.descending { rising.reverse() } else { rising }
+    }
+}
+
+impl FromStr for Order {
+    type Err = String;
+
+    /// `total`, or with a direction `total:asc` and `name:desc`.
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (name, direction) = text.split_once(':').unwrap_or((text, ""));
+        let order = Self::by(name.parse()?);
+        match direction.trim().to_lowercase().as_str() {
+            "" => Ok(order),
+            "asc" => Ok(Self { descending: false, ..order }),
+            "desc" => Ok(Self { descending: true, ..order }),
+            _ => Err(format!("a direction is asc or desc, not '{direction}'")),
+        }
+    }
+}
+
+impl Table {
+    pub fn new(filter: Filter, chosen: Option<Order>) -> Self {
+        Self { filter, chosen, ..Self::default() }
+    }
+
+    pub(super) fn fills(&self, field: Field) -> bool {
+        self.filled.is_empty() || self.filled.contains(&field)
+    }
+
+    pub fn order(&self, listing: &Listing) -> Order {
+        self.chosen.unwrap_or_else(|| self.usual_order(listing))
+    }
+
+    pub fn usual_order(&self, listing: &Listing) -> Order {
+        let filled = listing.orders.iter().find(|field| self.fills(**field));
+        Order::by(filled.copied().unwrap_or(listing.columns[0].field))
+    }
+
+    /// A second time turns the order round.
+    pub fn sort_by(&mut self, field: Field, listing: &Listing) {
+        let order = self.order(listing);
+        self.chosen =
+            Some(if order.field == field { Order { field, descending: !order.descending } } else { Order::by(field) });
+    }
+
+    /// Sorts by the next column, or the one before.
+    pub fn sort_beside(&mut self, step: isize, listing: &Listing) {
+        let sortable = listing.columns.iter().filter(|column| !column.picture && self.fills(column.field));
+        let fields: Vec<_> = sortable.map(|column| column.field).collect();
+        let current = self.order(listing).field;
+        let at = fields.iter().position(|field| *field == current).map_or(0, |at| at as isize + step);
+        if let Some(at) = at.checked_rem_euclid(fields.len() as isize) {
+            self.chosen = Some(Order::by(fields[at as usize]));
+        }
+    }
+
+    /// The rows that pass the filter, in the order that they came in.
+    pub fn narrow<R: Listed>(&mut self, mut rows: Vec<R>) -> Vec<R> {
+        for field in R::FIELDS {
+            if !self.filled.contains(field) && rows.iter().any(|row| row.value(*field) != Value::Unknown) {
+                self.filled.push(*field);
+            }
+        }
+        rows.retain(|row| self.filter.matches(row));
+        self.keys = rows.iter().map(R::key).collect();
+        rows
+    }
+
+    /// The rows that pass the filter, sorted.
+    pub fn arrange<R: Listed>(&mut self, rows: Vec<R>, listing: &Listing) -> Vec<R> {
+        let mut rows = self.narrow(rows);
+        match self.order(listing) {
+            // That column names the socket and tier too, and the rows come in its order.
+            Order { field: Field::Channel, descending: false } => {}
+            Order { field: Field::Channel, descending: true } => rows.reverse(),
+            order => rows.sort_by(|a, b| order.compare(a.value(order.field), b.value(order.field))),
+        }
+        self.keys = rows.iter().map(R::key).collect();
+        rows
+    }
+
+    /// Where the selected row is among the arranged ones.
+    pub fn position(&self) -> Option<usize> {
+        self.keys.iter().position(|key| Some(*key) == self.selected)
+    }
+
+    /// The first step selects the first row in view.
+    pub fn select_by(&mut self, steps: isize) {
+        let at = match self.position() {
+            Some(at) => at.saturating_add_signed(steps),
+            None => self.scroll.first().saturating_add_signed((steps - 1).max(0)),
+        };
+        self.selected = self.keys.get(at).or(self.keys.last()).copied();
+    }
+
+    pub(super) fn view(&mut self, room: usize) -> Range<usize> {
+        self.scroll.view(self.keys.len(), room, self.position())
+    }
+}

@@ -1,0 +1,67 @@
+//! The six panes, and the row that names them.
+
+use std::str::FromStr;
+
+use ratatui::layout::Rect;
+
+use super::draw::{Painter, Phrase, Target};
+use crate::text::printable;
+use crate::ui::theme::Role;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Pane {
+    #[default]
+    Overview,
+    Channels,
+    Cores,
+    Processes,
+    Latency,
+    Machine,
+}
+
+const NAMES: [&str; 6] = ["Overview", "Channels", "Cores", "Processes", "Latency", "Machine"];
+/// Below this width only the open pane is named.
+const ALL_NAMED: u16 = 70;
+
+impl Pane {
+    pub const ALL: [Pane; 6] =
+        [Pane::Overview, Pane::Channels, Pane::Cores, Pane::Processes, Pane::Latency, Pane::Machine];
+
+    pub fn name(self) -> &'static str {
+        NAMES[self as usize]
+    }
+
+    pub fn beside(self, step: isize) -> Self {
+        Self::ALL[(self as isize + step).rem_euclid(Self::ALL.len() as isize) as usize]
+    }
+}
+
+impl FromStr for Pane {
+    type Err = String;
+
+    /// By its name or its number.
+    fn from_str(text: &str) -> Result<Self, String> {
+        let called = |pane: &Pane| {
+            pane.name().eq_ignore_ascii_case(text.trim()) || text.trim().parse() == Ok(*pane as usize + 1)
+        };
+        Self::ALL.into_iter().find(called).ok_or_else(|| {
+            format!("no pane is called '{}'; the panes are {}", printable(text), NAMES.join(", ").to_lowercase())
+        })
+    }
+}
+
+pub fn draw(painter: &mut Painter, mut row: Rect, open: Pane) {
+    let all_named = row.width >= ALL_NAMED;
+    for (index, pane) in Pane::ALL.into_iter().enumerate() {
+        let mut tab = Phrase::new(format!(" {} ", index + 1), Role::Accent);
+        if pane == open || all_named {
+            tab = tab.and(format!("{} ", pane.name()), if pane == open { Role::Title } else { Role::Dim });
+        }
+        let taken = painter.line(row, tab);
+        if pane == open {
+            painter.highlight(taken);
+        }
+        painter.target(taken, Target::Tab(index));
+        (row.x, row.width) = (taken.right(), row.width - taken.width);
+    }
+}
