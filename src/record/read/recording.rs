@@ -3,7 +3,7 @@
 use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result, anyhow, ensure};
 use jiff::Timestamp;
 
 use super::context::Context;
@@ -275,8 +275,12 @@ impl Timeline for Recording {
     }
 
     fn read(&mut self, from: u64, visit: &mut Visitor) -> Result<()> {
+        let failure = self.window.source.failure();
         self.range()?;
-        self.visit_from(from, visit).map(drop)
+        match (self.visit_from(from, visit)?, failure) {
+            (ControlFlow::Continue(()), Some(failure)) => Err(anyhow!(failure).context(self.unreadable())),
+            _ => Ok(()),
+        }
     }
 
     fn find(&mut self, time: Timestamp) -> Result<u64> {

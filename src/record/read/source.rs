@@ -4,8 +4,7 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 pub const READ_SIZE: usize = 64 << 10;
 
@@ -19,8 +18,8 @@ pub enum Growth {
     Ignored,
     /// Another process writes it, until it is closed.
     Followed,
-    /// A thread of this process writes it, and then sets the flag.
-    Spooled(AtomicBool),
+    /// A thread of this process writes it, and then says how its input ended.
+    Spooled(OnceLock<Result<(), String>>),
 }
 
 pub struct Source {
@@ -40,7 +39,15 @@ impl Source {
         match &self.growth {
             Growth::Ignored => false,
             Growth::Followed => true,
-            Growth::Spooled(ended) => !ended.load(Ordering::Acquire),
+            Growth::Spooled(ended) => ended.get().is_none(),
+        }
+    }
+
+    /// Why the rest of a spool's input could not be read.
+    pub fn failure(&self) -> Option<String> {
+        match &self.growth {
+            Growth::Spooled(ended) => ended.get()?.clone().err(),
+            _ => None,
         }
     }
 

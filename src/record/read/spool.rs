@@ -2,8 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -18,6 +17,8 @@ use crate::record::format::Encoder;
 pub const POLL: Duration = Duration::from_millis(20);
 /// How long a followed file may be silent before its first sample.
 pub const STARTUP: Duration = Duration::from_secs(5);
+
+const CRASHED: &str = "its reader crashed";
 
 /// The writing end of the temporary recording.
 pub struct Spool {
@@ -40,14 +41,12 @@ impl Spooled {
         fill: impl FnOnce(&mut Spool) -> Result<()> + Send + 'static,
     ) -> Result<Self> {
         let file = tempfile::tempfile().with_context(no_room)?;
-        let (bytes, growth) = (Bytes::File(file.try_clone()?), Growth::Spooled(AtomicBool::new(false)));
+        let (bytes, growth) = (Bytes::File(file.try_clone()?), Growth::Spooled(OnceLock::new()));
         let source = Arc::new(Source { name: name.to_owned(), bytes, growth });
         let mut spool = Spool { file, source: Arc::downgrade(&source), context: context.clone() };
         let thread = std::thread::Builder::new().name("spool".into()).spawn(move || {
             let outcome = fill(&mut spool);
-            if let Some((error, source)) = outcome.as_ref().err().zip(spool.source.upgrade()) {
-                spool.context.warn(format!("the rest of {} cannot be read: {error:#}", source.name));
-            }
+            spool.end(outcome.as_ref().map_err(|error| format!("{error:#}")).copied());
             outcome
         })?;
         Ok(Self { source, thread })
@@ -55,7 +54,7 @@ impl Spooled {
 
     /// Waits until the input has ended, and says how.
     pub fn join(self) -> Result<Arc<Source>> {
-        self.thread.join().map_err(|_| anyhow!("its reader crashed"))??;
+        self.thread.join().map_err(|_| anyhow!(CRASHED))??;
         Ok(self.source)
     }
 }
@@ -65,6 +64,13 @@ fn no_room() -> String {
 }
 
 impl Spool {
+    /// The first outcome stands.
+    fn end(&self, outcome: Result<(), String>) {
+        if let Some(Source { growth: Growth::Spooled(ended), .. }) = self.source.upgrade().as_deref() {
+            let _ = ended.set(outcome);
+        }
+    }
+
     fn append(&mut self, bytes: &[u8]) -> Result<()> {
         ensure!(self.source.strong_count() > 0, "it is no longer read");
         self.file.write_all(bytes).with_context(no_room)
@@ -98,9 +104,7 @@ impl Spool {
 
 impl Drop for Spool {
     fn drop(&mut self) {
-        if let Some(Source { growth: Growth::Spooled(ended), .. }) = self.source.upgrade().as_deref() {
-            ended.store(true, Ordering::Release);
-        }
+        self.end(Err(CRASHED.to_owned()));
     }
 }
 

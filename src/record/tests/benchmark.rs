@@ -3,7 +3,6 @@
 use std::io::Write;
 
 use super::*;
-use crate::model::{Deriver, LOOKBACK};
 
 fn setting(name: &str) -> String {
     std::env::var(name).unwrap_or_else(|_| panic!("bench/recording.py sets {name}"))
@@ -29,28 +28,16 @@ fn write_days() {
     println!("\n{{\"values\": {values}, \"writer_kib\": {}}}", peak_memory());
 }
 
-/// A seek is what the player does: find the time, then derive the frame from the samples that it depends on.
 #[test]
 #[ignore = "bench/recording.py runs it"]
-fn seek_and_scan() {
-    const SEEKS: u32 = 50;
+fn decode_all() {
     let mut timeline = open(Path::new(&setting("RECORDING")), false).unwrap();
-    let (end, start) = (timeline.range().unwrap().end, read(&mut *timeline, 0, 1)[0].time);
-    let seek = |nth: u32| {
-        let (since, mut deriver) = (Instant::now(), Deriver::default());
-        let number = timeline.find(start + Duration::from_secs(end) * (1 + nth * 31 % SEEKS) / (SEEKS + 1)).unwrap();
-        let samples = read(&mut *timeline, number.saturating_sub(LOOKBACK), LOOKBACK as usize + 1);
-        assert!(samples.into_iter().filter_map(|sample| deriver.push(sample)).last().is_some());
-        since.elapsed().as_secs_f64()
-    };
-    let slowest = (0..SEEKS).map(seek).fold(0.0, f64::max);
-
     let (since, mut count) = (Instant::now(), 0);
     let mut visit = |_, _| {
         count += 1;
         ControlFlow::Continue(())
     };
     timeline.read(0, &mut visit).unwrap();
-    assert_eq!(count, end);
-    println!("\n{{\"seek_s\": {slowest}, \"decode_s\": {}}}", since.elapsed().as_secs_f64());
+    assert_eq!(count, timeline.range().unwrap().end);
+    println!("\n{{\"seconds\": {}}}", since.elapsed().as_secs_f64());
 }

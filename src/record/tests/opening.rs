@@ -14,7 +14,8 @@ fn each_kind_of_wrong_file_gets_its_own_message() {
 
     let mut foreign = std::io::Cursor::new(Vec::new());
     mcap::WriteOptions::new().profile("ros2").create(&mut foreign).unwrap().finish().unwrap();
-    let cases: [(&[u8], &str); 5] = [
+    let cases: [(&[u8], &str); 6] = [
+        (b"dear diary\n", "pcm-memory"),
         (b"", "it is empty"),
         (b"\x1f\x8b\x08\0\0\0", "zcat"),
         (b"PERFILE2h\0\0", "perf's binary data"),
@@ -82,4 +83,41 @@ fn a_pipe_opens_at_its_first_sample_and_can_be_read_again() {
     assert!(read_all(&mut *timeline) == written);
     assert_eq!(read(&mut *timeline.reopen().unwrap(), 7, 1), written[7..8]);
     assert_one_warning(&timeline.take_warnings(), "cut short");
+}
+
+fn perf_rows(seconds: Range<u32>) -> String {
+    let row =
+        |second, event| format!("{second}.000000000,100.00,MiB,uncore_imc/cas_count_{event}/,1000000000,100.00,,\n");
+    seconds.map(|second| row(second, "read") + &row(second, "write")).collect()
+}
+
+#[test]
+fn a_log_gives_the_samples_and_warnings_of_its_import() {
+    let (file, log) = (tempfile::NamedTempFile::new().unwrap(), perf_rows(1..200) + "200.000000000,10");
+    fs::write(&file, &log).unwrap();
+    let mut imported = Vec::new();
+    let mut take = |sample| {
+        imported.push(sample);
+        Ok(())
+    };
+    let warnings = crate::import::read_log(&mut log.as_bytes(), &mut take).unwrap();
+    let mut timeline = open(file.path(), false).unwrap();
+    assert!(!timeline.growing() && imported.len() == 200);
+    assert!(read_all(&mut *timeline) == imported);
+    assert_eq!(timeline.take_warnings(), warnings);
+}
+
+#[test]
+fn a_followed_log_is_tailed_until_it_is_overwritten() {
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    file.write_all(perf_rows(1..9).as_bytes()).unwrap();
+    let mut timeline = open(file.path(), true).unwrap();
+    file.write_all(perf_rows(9..30).as_bytes()).unwrap();
+    wait_until(|| timeline.range().unwrap().end > 25);
+    assert!(timeline.growing());
+
+    file.as_file().set_len(0).unwrap();
+    wait_until(|| !timeline.growing());
+    assert_eq!(read(&mut *timeline, 0, 20).len(), 20);
+    assert_says(&refusal(timeline.read(0, &mut |_, _| ControlFlow::Continue(()))), "overwritten");
 }
