@@ -3,6 +3,8 @@
 mod absent;
 mod clocks;
 mod plan;
+#[cfg(test)]
+mod platform_tests;
 mod session;
 mod setup;
 mod sources;

@@ -52,7 +52,12 @@ fn positive(key: &'static str, numbers: impl IntoIterator<Item = f64>) -> Checke
     require(holds, key, format!("`{key}` must be a number above 0"))
 }
 
+fn filled(key: &'static str, text: &str) -> Checked {
+    require(!text.trim().is_empty(), key, format!("`{key}` must not be empty"))
+}
+
 pub fn table(table: &Table) -> Checked {
+    filled("source", &table.source)?;
     require(!table.parts.is_empty(), "part", "a table needs at least one [[part]]")?;
     let mut ids = Vec::new();
     each("part", &table.parts, |listed| {
@@ -64,6 +69,8 @@ pub fn table(table: &Table) -> Checked {
 }
 
 fn part(part: &Part) -> Checked {
+    filled("title", &part.title)?;
+    part.tested.iter().try_for_each(|tested| filled("tested", tested))?;
     let channels = part.channels.is_none_or(|channels| (1..=MOST_CHANNELS).contains(&channels));
     require(channels, "channels", format!("`channels` must be from 1 to {MOST_CHANNELS}"))?;
     positive("pmm_limits", part.pmm_limits.iter().flat_map(|limits| [limits.read.0, limits.write.0]))?;
@@ -100,6 +107,7 @@ fn recipe(recipe: &Recipe, ids: &[String]) -> Checked {
     for (key, notes) in [("caveat", &recipe.caveats), ("gap", &recipe.gaps)] {
         each(key, notes, |note| {
             require(!note.figures.is_empty(), "figures", "a note needs at least one figure")?;
+            filled("text", &note.text)?;
             known_parts(&note.parts, ids)
         })?;
     }
@@ -144,6 +152,8 @@ fn event(event: &Event, role: Role, scope: Scope) -> Checked {
     let roles = roles_of(event.counts);
     let role_name = format!("{role:?}").to_lowercase();
     require(roles.contains(&role), "counts", format!("a recipe with the role `{role_name}` cannot count this"))?;
+    let placed = scope != Scope::Socket || !needs_channel(event.counts);
+    require(placed, "counts", "queues, rows and ranks can be counted only by a unit that sees a `channel`")?;
     if let Quantity::RankReads(rank) | Quantity::RankWrites(rank) = event.counts {
         require(rank < MOST_RANKS, "counts", format!("a rank must be below {MOST_RANKS}"))?;
     }
@@ -160,12 +170,18 @@ fn event(event: &Event, role: Role, scope: Scope) -> Checked {
     require(event.channel < Some(MOST_CHANNELS), "channel", format!("`channel` must be below {MOST_CHANNELS}"))
 }
 
+fn needs_channel(quantity: Quantity) -> bool {
+    use Quantity::*;
+    matches!(quantity, Clock | RpqOccupancy | RpqInserts | RpqBusy | WpqOccupancy | WpqInserts | WpqBusy)
+        || matches!(quantity, Activates | Precharges | UnderfillBytes | RankReads(_) | RankWrites(_))
+}
+
 fn roles_of(quantity: Quantity) -> &'static [Role] {
     use Quantity::*;
     match quantity {
-        ReadBytes | WriteBytes | TotalBytes | Clock | RpqOccupancy | RpqInserts | WpqOccupancy | WpqInserts
-        | RpqBusy | WpqBusy | Activates | Precharges | UnderfillBytes | RankReads(_) | RankWrites(_) | NearHits
-        | NearMisses | DirectoryUpdates | CoreRequests | GraphicsRequests | IoRequests => &[Role::Dram, Role::Hbm],
+        ReadBytes | WriteBytes | TotalBytes | NearHits | NearMisses | DirectoryUpdates | CoreRequests
+        | GraphicsRequests | IoRequests => &[Role::Dram, Role::Hbm],
+        _ if needs_channel(quantity) => &[Role::Dram, Role::Hbm],
         DramJoules | PackageJoules => &[Role::Power],
         Cycles | RefCycles | OffcoreOccupancy | OffcoreBusy | OffcoreRequests | L1dOccupancy | L1dBusy
         | StallCycles | LocalLoads | RemoteLoads | RfoOccupancy | TlbWalkCycles | FillBytes => &[Role::Core],

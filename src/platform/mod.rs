@@ -5,7 +5,7 @@ mod check;
 mod pattern;
 mod schema;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
 pub use catalog::Catalog;
 pub use pattern::PmuPattern;

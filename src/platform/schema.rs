@@ -69,7 +69,8 @@ pub struct Recipe {
     #[serde(default)]
     pub modes: Vec<Mode>,
     /// The first one that sees channels defines them. Later ones pair with it by unit number.
-    #[serde(rename = "unit")]
+    /// With none, the recipe serves only to explain.
+    #[serde(default, rename = "unit")]
     pub units: Vec<Unit>,
     /// Transfers for each count of `clock`. Only where a source confirms it.
     pub transfers_per_clock: Option<f64>,

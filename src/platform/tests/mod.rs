@@ -8,7 +8,7 @@ use super::catalog::{BUILT_IN, parse};
 use super::{Event, EventGroup, Numbers, Part, Table, Unit};
 use crate::machine::Processor;
 
-fn built_in() -> impl Iterator<Item = (&'static str, Table)> {
+pub fn built_in() -> impl Iterator<Item = (&'static str, Table)> {
     BUILT_IN.iter().map(|(name, text)| (*name, parse(name, text).unwrap()))
 }
 
@@ -16,12 +16,12 @@ fn groups<'a>(unit: &'a Unit, part: &'a Part) -> impl Iterator<Item = &'a EventG
     unit.groups.iter().filter(|group| part.among(&group.parts))
 }
 
-fn events<'a>(unit: &'a Unit, part: &'a Part) -> impl Iterator<Item = &'a Event> {
+pub fn events<'a>(unit: &'a Unit, part: &'a Part) -> impl Iterator<Item = &'a Event> {
     groups(unit, part).flat_map(|group| &group.events).chain(&unit.fills)
 }
 
 /// A processor that this part is the table's first match for.
-fn example(table: &Table, part: &Part) -> Option<Processor> {
+pub fn example(table: &Table, part: &Part) -> Option<Processor> {
     let Some(rule) = part.matches.first() else { return Some(Processor::default()) };
     let stepping = rule.steppings.map_or(0, |(Numbers::One(first) | Numbers::Range(first, _))| first);
     let (vendor, name) = (rule.vendor.clone(), rule.name.clone().unwrap_or_default());
@@ -32,7 +32,7 @@ fn example(table: &Table, part: &Part) -> Option<Processor> {
 }
 
 /// The worked example of `docs/add-a-platform.md`.
-fn documented_table() -> &'static str {
+pub fn documented_table() -> &'static str {
     let page = include_str!("../../../docs/add-a-platform.md");
     page.split_once("```toml\n").and_then(|(_, rest)| rest.split_once("```")).unwrap().0
 }

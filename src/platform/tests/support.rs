@@ -62,9 +62,15 @@ fn cell(recipes: &[&Recipe], part: &Part, metric: Metric) -> String {
     String::new()
 }
 
-/// Shows each role's preferred recipe. A part without any of the columns has no row.
+/// Shows each role's first recipe that is not limited to some modes. A part without any of the columns has no row.
 fn row(table: &Table, part: &Part, columns: &[(&str, Metric)]) -> Option<String> {
-    let preferred = |role| table.recipes.iter().find(|recipe| recipe.role == role && part.among(&recipe.parts));
+    let preferred = |role| {
+        table
+            .recipes
+            .iter()
+            .filter(|recipe| recipe.modes.is_empty())
+            .find(|recipe| recipe.role == role && part.among(&recipe.parts))
+    };
     let recipes: Vec<_> = [Role::Dram, Role::Hbm, Role::Core].into_iter().filter_map(preferred).collect();
     let cells: Vec<_> = columns.iter().map(|(_, metric)| cell(&recipes, part, *metric)).collect();
     let tested = part.tested.as_deref().unwrap_or("no");

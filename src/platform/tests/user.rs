@@ -66,6 +66,7 @@ fn a_mistake_gets_its_file_line_and_cause() {
         ("\"read_bytes\"", "\"reads\"", "unknown variant `reads`"),
         ("id = \"new\"", "id = \"old\"", "two parts have the id `old`"),
         ("steppings = [0, 4]", "steppings = [4, 0]", "lower number first"),
+        ("\"a reason\"", "\" \"", "`text` must not be empty"),
         ("channels = 6", "channels = 0", "from 1 to 256"),
         ("write = 2.3e9", "write = -1", "above 0"),
         ("parts = [\"new\"]", "parts = [\"nwe\\u001b\"]", "no part has the id `nwe?`: the ids are old, new"),
@@ -98,6 +99,15 @@ fn a_mistake_gets_its_file_line_and_cause() {
             "{wrong}: {message}"
         );
     }
+}
+
+#[test]
+fn a_channels_quantity_is_refused_on_a_unit_that_sees_a_socket() {
+    let message = parse("my.toml", &documented_table().replace("write_bytes", "activates")).unwrap_err().to_string();
+    assert!(
+        message.starts_with("my.toml, line 20: ") && message.ends_with("a unit that sees a `channel`"),
+        "{message}"
+    );
 }
 
 proptest! {
