@@ -1,22 +1,82 @@
 //! Measures what this machine's memory can carry, and keeps the result.
 
+mod arrays;
+mod bandwidth;
+mod clock;
+mod counters;
+mod crew;
+mod disturbance;
+mod kernel;
+mod latency;
+mod limits;
+mod mixes;
+mod plan;
+mod print;
+mod result;
+mod routes;
+mod session;
+mod store;
+
+use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
+pub use clock::Progress;
+pub use result::Calibration;
+pub use session::Session;
+
+use crate::host::{self, Root};
 use crate::machine::Machine;
+use crate::paths;
 use crate::peak::Peaks;
-use crate::units::Share;
+use crate::units::Bytes;
 
-/// The peaks saved for this host and hardware; empty if there are none.
-pub fn saved_peaks(_machine: &Machine) -> Result<Peaks> {
-    Ok(Peaks::default())
+pub const FULL: Duration = Duration::from_secs(20);
+pub const QUICK: Duration = Duration::from_secs(3);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    pub duration: Duration,
+    /// In place of one for each core.
+    pub threads: Option<usize>,
+    /// Of each array over all threads, in place of STREAM's rule.
+    pub array_size: Option<Bytes>,
+    /// Save a result that was capped or disturbed.
+    pub force: bool,
 }
 
-pub struct Progress {
-    pub done: Share,
-    /// What is being measured.
-    pub step: String,
+impl Settings {
+    /// Why a result with these settings is not to become the machine's peak, if it is not.
+    pub fn objection(&self, calibration: &Calibration) -> Option<&'static str> {
+        self.objection_in_release(!calibration.doubts.is_empty())
+            .or(cfg!(debug_assertions).then_some("a debug build is too slow to find the peak; build with --release"))
+    }
+
+    fn objection_in_release(&self, doubted: bool) -> Option<&'static str> {
+        if self.threads.is_some() || self.array_size.is_some() {
+            Some("a run with --threads or --array-size is an experiment, not the machine's peak")
+        } else if self.duration < QUICK {
+            Some("a run of under 3 s is too short to find the peak")
+        } else if doubted && !self.force {
+            Some("the result was capped or disturbed; `memtop calibrate --force` saves such a result anyway")
+        } else {
+            None
+        }
+    }
+}
+
+/// The peaks saved for this host and hardware; empty if there are none.
+pub fn saved_peaks(machine: &Machine) -> Result<Peaks> {
+    paths::state_dir().map_or(Ok(Peaks::default()), |state| store::load(&store::file(&state, machine), machine))
+}
+
+/// Makes this the machine's peak, and returns its file.
+pub fn save(machine: &Machine, calibration: &Calibration, force: bool) -> Result<PathBuf> {
+    let state = paths::state_dir().context("there is no home folder: set HOME")?;
+    let path = store::file(&state, machine);
+    store::save(&path, machine, calibration.peaks(), force).map(|()| path)
 }
 
 pub struct Outcome {
@@ -27,6 +87,40 @@ pub struct Outcome {
 }
 
 /// A whole calibration, saved if it is sound. It blocks, and prints nothing. `None` once `cancel` is set.
-pub fn run_and_save(_progress: &mut dyn FnMut(Progress), _cancel: &AtomicBool) -> Result<Option<Outcome>> {
-    todo!()
+pub fn run_and_save(progress: &mut dyn FnMut(Progress), cancel: &AtomicBool) -> Result<Option<Outcome>> {
+    let machine = host::discover(&Root::system());
+    let settings = Settings { duration: FULL, threads: None, array_size: None, force: false };
+    let calibration = match Session::plan(&machine, settings)?.run(progress, &mut |_| {}, cancel) {
+        Err(error) if error.is::<clock::Cancelled>() => return Ok(None),
+        outcome => outcome?,
+    };
+    if let Some(objection) = settings.objection(&calibration) {
+        let why = calibration.doubts.first().map_or(objection.to_owned(), |doubt| doubt.to_string());
+        return Ok(Some(Outcome { peaks: None, summary: format!("Calibration not saved: {why}") }));
+    }
+    let triad = calibration.triad().context("Triad did not run")?.best;
+    let summary = match save(&machine, &calibration, false) {
+        Ok(_) => format!("Calibrated and saved: Triad {triad}"),
+        Err(error) => format!("Calibrated for this run only: {error:#}"),
+    };
+    Ok(Some(Outcome { peaks: Some(calibration.peaks()), summary }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_sound_or_forced_result_of_the_whole_machine_is_saved() {
+        let usual = Settings { duration: QUICK, threads: None, array_size: None, force: false };
+        let forced = Settings { force: true, ..usual };
+        assert_eq!((usual.objection_in_release(false), forced.objection_in_release(true)), (None, None));
+        assert!(usual.objection_in_release(true).unwrap().contains("--force"));
+        let experiments = [
+            Settings { threads: Some(2), ..forced },
+            Settings { array_size: Some(Bytes(1e9)), ..forced },
+            Settings { duration: Duration::from_secs(1), ..forced },
+        ];
+        assert!(experiments.iter().all(|settings| settings.objection_in_release(false).is_some()));
+    }
 }

@@ -1,0 +1,155 @@
+//! Pinned threads, each with arrays that it touched first, which work in step.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, ensure};
+
+use super::arrays::Arrays;
+use super::kernel::{Instructions, Kernel, Shape};
+use super::plan::{Plan, Seat};
+use crate::machine::{Machine, distinct};
+use crate::probe::pin_this_thread;
+use crate::units::{Bytes, BytesPerSec, Share, SocketId};
+
+type Job = Box<dyn FnOnce(&mut Arrays) + Send>;
+
+const LOST: &str = "a calibration thread ended early";
+
+pub struct Crew {
+    pub plan: Plan,
+    /// In ascending order. Whatever is measured for each socket comes in this order.
+    pub sockets: Vec<SocketId>,
+    pub instructions: Instructions,
+    /// The share of the arrays that lies in huge pages.
+    pub huge: Share,
+    /// One for each seat.
+    workers: Vec<(Sender<Job>, JoinHandle<()>)>,
+}
+
+/// What some threads moved by STREAM's count, from the first one's start to the last one's end.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Timing {
+    pub bytes: Bytes,
+    pub time: Duration,
+}
+
+impl Timing {
+    pub fn rate(self) -> BytesPerSec {
+        BytesPerSec(self.bytes.0 / self.time.as_secs_f64().max(1e-9))
+    }
+}
+
+pub struct Pass {
+    pub whole: Timing,
+    pub sockets: Vec<Timing>,
+}
+
+impl Crew {
+    pub fn start(machine: &Machine, plan: Plan, instructions: Instructions) -> Result<Self> {
+        let sockets = distinct(plan.seats.iter().map(|seat| seat.socket));
+        let mut crew = Self { plan, sockets, instructions, huge: Share(0.0), workers: Vec::new() };
+        let (machine, bytes) = (Arc::new(machine.clone()), crew.plan.thread_bytes);
+        let (ready, readiness) = channel();
+        for seat in crew.plan.seats.clone() {
+            let (machine, ready, (jobs, queue)) = (machine.clone(), ready.clone(), channel());
+            let thread = std::thread::Builder::new().name(format!("calibrate-{}", seat.cpu));
+            let work = move || work(settle_in(&machine, seat, bytes, instructions), ready, queue);
+            crew.workers.push((jobs, thread.spawn(work).context("cannot start a thread; raise `ulimit -u`")?));
+        }
+        drop(ready);
+        let huge: Share = readiness.iter().sum::<Result<_>>()?;
+        crew.huge = Share(huge.0 / crew.workers.len() as f64);
+        Ok(crew)
+    }
+
+    /// Runs `job` at once on the threads whose seats are `chosen`, and returns what each one gives.
+    pub fn together<T: Send + 'static>(
+        &self,
+        chosen: impl Fn(&Seat) -> bool,
+        job: impl Fn(Seat, &mut Arrays) -> T + Send + Sync + 'static,
+    ) -> Result<Vec<(Seat, T)>> {
+        let members: Vec<_> = self.plan.seats.iter().zip(&self.workers).filter(|(seat, _)| chosen(seat)).collect();
+        let shared = Arc::new((AtomicUsize::new(members.len()), job));
+        let (done, results) = channel();
+        for &(&seat, (jobs, _)) in &members {
+            let (own, done) = (shared.clone(), done.clone());
+            let in_step: Job = Box::new(move |arrays| {
+                let (absent, job) = &*own;
+                absent.fetch_sub(1, Ordering::AcqRel);
+                // Threads that slept here would wake at different times.
+                while absent.load(Ordering::Acquire) > 0 {
+                    std::hint::spin_loop();
+                }
+                let _ = done.send((seat, job(seat, arrays)));
+            });
+            if jobs.send(in_step).is_err() {
+                shared.0.fetch_sub(1, Ordering::AcqRel);
+            }
+        }
+        drop(done);
+        let results: Vec<_> = results.iter().collect();
+        ensure!(results.len() == members.len(), LOST);
+        Ok(results)
+    }
+
+    /// One pass on every thread.
+    pub fn pass(&self, kernel: Kernel, shape: Shape) -> Result<Pass> {
+        self.pass_on(usize::MAX, kernel, shape)
+    }
+
+    /// One pass on the first `threads` of each socket.
+    pub fn pass_on(&self, threads: usize, kernel: Kernel, shape: Shape) -> Result<Pass> {
+        let timed = move |_, arrays: &mut Arrays| {
+            let start = Instant::now();
+            arrays.pass(kernel, shape);
+            (start, Instant::now())
+        };
+        let spans = self.together(|seat| seat.rank < threads, timed)?;
+        let (read, written) = kernel.operation.arrays();
+        let thread_bytes = Bytes((read + written) * self.plan.thread_bytes as f64);
+        let timing = |socket: Option<SocketId>| {
+            let own = || spans.iter().filter(|(seat, _)| socket.is_none_or(|id| seat.socket == id)).map(|own| own.1);
+            let (start, end) = own().reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).context(LOST)?;
+            Ok(Timing { bytes: thread_bytes * own().count() as f64, time: end - start })
+        };
+        let sockets = self.sockets.iter().map(|socket| timing(Some(*socket))).collect::<Result<_>>()?;
+        Ok(Pass { whole: timing(None)?, sockets })
+    }
+
+    pub fn validate(&self) -> Result<()> {
+        let wrong = self.together(|_| true, |_, arrays| arrays.are_valid())?.into_iter().find(|(_, valid)| !valid);
+        wrong.map_or(Ok(()), |(Seat { cpu, node, .. }, _)| {
+            Err(anyhow!("the arrays of CPU {cpu} on node {node} failed validation: test this machine's memory"))
+        })
+    }
+}
+
+impl Drop for Crew {
+    /// Waits until the arrays are gone, since the next crew counts on their memory.
+    fn drop(&mut self) {
+        let threads: Vec<_> = self.workers.drain(..).map(|(_, thread)| thread).collect();
+        for thread in threads {
+            let _ = thread.join();
+        }
+    }
+}
+
+fn settle_in(machine: &Machine, seat: Seat, bytes: usize, instructions: Instructions) -> Result<(Arrays, Share)> {
+    pin_this_thread(&[seat.cpu]).with_context(|| format!("cannot pin a thread to CPU {}", seat.cpu))?;
+    Arrays::new(machine, seat.node, bytes, instructions).map_err(anyhow::Error::msg)
+}
+
+fn work(settled: Result<(Arrays, Share)>, ready: Sender<Result<Share>>, queue: Receiver<Job>) {
+    match settled {
+        Ok((mut arrays, huge)) => {
+            let _ = ready.send(Ok(huge));
+            drop(ready);
+            queue.into_iter().for_each(|job| job(&mut arrays));
+        }
+        Err(error) => drop(ready.send(Err(error))),
+    }
+}

@@ -1,0 +1,104 @@
+//! Latency by the dashboard's own probe: at rest, and against paced traffic.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::arrays::Arrays;
+use super::clock::Clock;
+use super::crew::Crew;
+use super::plan::Seat;
+use crate::machine::Machine;
+use crate::peak::CurvePoint;
+use crate::probe::{LatencyProbe, median};
+use crate::sample::Problem;
+use crate::units::{BytesPerSec, Nanoseconds, SocketId};
+
+/// The live probe wakes from sleep for each reading, so this one does too.
+const PAUSE: Duration = Duration::from_millis(1);
+const FEWEST_READINGS: usize = 5;
+/// Shares of the unpaced rate. They crowd towards the top, where the curve bends.
+const LOADS: [f64; 10] = [0.0, 0.1, 0.25, 0.4, 0.55, 0.7, 0.8, 0.87, 0.93, 0.97];
+const SHORTEST_POINT: Duration = Duration::from_millis(15);
+
+/// The median reading over `time`. The probe is made on a thread of its own, since that pins it.
+pub fn at_rest(
+    time: Duration,
+    make: impl FnOnce() -> Result<LatencyProbe, Problem> + Send,
+) -> Result<Nanoseconds, Problem> {
+    let end = Instant::now() + time;
+    std::thread::scope(|scope| {
+        let reader = std::thread::Builder::new().spawn_scoped(scope, || Ok(read_until(&mut make()?, end)));
+        reader.ok().and_then(|reader| reader.join().ok()).unwrap_or(Err(Problem::new("the latency probe did not run")))
+    })
+}
+
+fn read_until(probe: &mut LatencyProbe, end: Instant) -> Nanoseconds {
+    let mut readings = Vec::new();
+    while readings.len() < FEWEST_READINGS || Instant::now() < end {
+        std::thread::sleep(PAUSE);
+        readings.push(probe.measure());
+    }
+    median(&mut readings)
+}
+
+enum Finding {
+    Latency(Option<Nanoseconds>),
+    Traffic(BytesPerSec),
+}
+
+/// For each socket, the latency on its first thread while its others read faster and faster.
+/// Empty where there are no others, or no probe.
+pub fn curves(machine: &Machine, crew: &Crew, clock: &mut Clock) -> Result<Vec<Vec<CurvePoint>>> {
+    let time = |clock: &Clock, points_left: usize| (clock.left() / points_left as u32).max(SHORTEST_POINT);
+    let unpaced = points(machine, crew, time(clock, LOADS.len() + 1), None)?;
+    let mut all = Vec::new();
+    for (at, load) in LOADS.into_iter().enumerate() {
+        clock.tick()?;
+        let pace = |(socket, top): (&SocketId, &CurvePoint)| {
+            (*socket, top.rate * (load / (crew.plan.threads_on(*socket) - 1) as f64))
+        };
+        all.push(points(machine, crew, time(clock, LOADS.len() - at), Some(unpaced.iter().map(pace).collect()))?);
+    }
+    all.push(unpaced);
+    let curve = |socket| {
+        let mut curve: Vec<_> = all.iter().filter_map(|points| points.get(socket).copied()).collect();
+        curve.sort_by(|a, b| a.rate.0.total_cmp(&b.rate.0));
+        curve
+    };
+    Ok(crew.sockets.iter().map(curve).collect())
+}
+
+/// One point for each socket. `paces` holds the rate of each of its reading threads.
+fn points(
+    machine: &Machine,
+    crew: &Crew,
+    time: Duration,
+    paces: Option<BTreeMap<SocketId, BytesPerSec>>,
+) -> Result<BTreeMap<SocketId, CurvePoint>> {
+    let machine = machine.clone();
+    let job = move |seat: Seat, arrays: &mut Arrays| {
+        let end = Instant::now() + time;
+        if seat.rank == 0 {
+            let probe = LatencyProbe::on_cpus(&machine, &[seat.cpu], seat.node);
+            return Finding::Latency(probe.ok().map(|mut probe| read_until(&mut probe, end)));
+        }
+        Finding::Traffic(match paces.as_ref().map(|paces| paces.get(&seat.socket).copied().unwrap_or_default()) {
+            Some(BytesPerSec(0.0)) => BytesPerSec(0.0),
+            pace => arrays.read_until(end, pace),
+        })
+    };
+    let findings = crew.together(|seat| crew.plan.threads_on(seat.socket) > 1, job)?;
+    let point = |socket: &SocketId| {
+        let (mut rate, mut latency) = (BytesPerSec(0.0), None);
+        for (_, finding) in findings.iter().filter(|(seat, _)| seat.socket == *socket) {
+            match finding {
+                Finding::Latency(reading) => latency = *reading,
+                Finding::Traffic(part) => rate = rate + *part,
+            }
+        }
+        Some((*socket, CurvePoint { rate, latency: latency? }))
+    };
+    Ok(crew.sockets.iter().filter_map(point).collect())
+}

@@ -1,0 +1,182 @@
+//! One calibration, step by step.
+
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use anyhow::{Context, Error, Result};
+use jiff::Timestamp;
+
+use super::clock::{Cancelled, Clock, Progress};
+use super::counters::{self, Counters};
+use super::crew::Crew;
+use super::disturbance::CpuTime;
+use super::kernel::{Instructions, Kernel};
+use super::limits::Limits;
+use super::plan::{self, Plan, Seat};
+use super::result::{Calibration, Memory, NodeLatency, Score, ThreadRate, best_triad};
+use super::routes::{self, Survey};
+use super::{Settings, bandwidth, latency, mixes};
+use crate::host::{Root, format_cpu_list};
+use crate::machine::{Machine, Tier, distinct};
+use crate::probe::{HUGE_PAGE_REMEDY, LatencyProbe, allowed_cpus};
+use crate::sample::Problem;
+use crate::units::Share;
+
+// Each step's weight in the share-out of time. The four in the middle are repeated for each tier.
+const REST: f64 = 2.0;
+const KERNELS: f64 = 12.0;
+const SELF_CHECK: f64 = 2.0;
+const SCALING: f64 = 2.0;
+const CURVE: f64 = 4.0;
+const ROUTES: f64 = 7.0;
+
+/// A calibration that is planned, and has not yet touched any memory.
+pub struct Session<'a> {
+    machine: &'a Machine,
+    settings: Settings,
+    instructions: Instructions,
+    plan: Plan,
+    counters: Option<Counters>,
+    doubts: Vec<Problem>,
+    notes: Vec<Problem>,
+}
+
+impl<'a> Session<'a> {
+    /// Fails if the limits leave no way to measure memory.
+    pub fn plan(machine: &'a Machine, settings: Settings) -> Result<Self> {
+        let limits = Limits::read(&Root::system(), machine);
+        let refusal = |problem| Error::msg(problem).context("cannot calibrate");
+        let (seats, mut doubts) =
+            plan::local_seats(machine, &allowed_cpus(machine), &limits, settings.threads).map_err(refusal)?;
+        let plan = Plan::new(machine, seats, &limits, settings.array_size).map_err(refusal)?;
+        doubts.extend(plan.shortfall.clone());
+        let (instructions, counters) = (Instructions::widest(), Counters::open(machine));
+        Ok(Self { machine, settings, instructions, plan, counters, doubts, notes: Vec::new() })
+    }
+
+    /// `warn` hears of the doubts that are known early, while it still pays to stop. Fails with [`Cancelled`].
+    pub fn run(
+        mut self,
+        progress: &mut dyn FnMut(Progress),
+        warn: &mut dyn FnMut(&Problem),
+        cancel: &AtomicBool,
+    ) -> Result<Calibration> {
+        let (machine, root, seats) = (self.machine, Root::system(), self.plan.seats.clone());
+        let mut other_tiers =
+            Vec::from([Tier::Pmm, Tier::Hbm].map(|tier| (tier, plan::tier_seats(machine, &seats, tier))));
+        other_tiers.retain(|(_, seats)| !seats.is_empty());
+        let mut routes = routes::all(machine, &seats);
+        let each_tier = KERNELS + SCALING + CURVE + if self.counters.is_some() { SELF_CHECK } else { 0.0 };
+        let weights = REST + each_tier * (1 + other_tiers.len()) as f64 + if routes.is_empty() { 0.0 } else { ROUTES };
+        let clock = &mut Clock::new(self.settings.duration, weights, progress, cancel);
+
+        let start = CpuTime::read(&root);
+        let nodes = self.idle_latencies(clock)?;
+        let rested = CpuTime::read(&root);
+        self.doubts.extend(rested.zip(start).and_then(|(now, start)| now.others_since(start, "before it began")));
+        self.doubts.iter().for_each(warn);
+
+        let (kernels, mut memories, huge) = self.tier(Tier::Dram, self.plan.clone(), clock)?;
+        for (tier, seats) in other_tiers {
+            memories.extend(self.other_tier(tier, seats, clock)?);
+        }
+        if !routes.is_empty() {
+            clock.begin(ROUTES, "each socket on each node")?;
+            let (array_size, instructions) = (self.settings.array_size, self.instructions);
+            self.notes.extend(Survey { machine, seats: &seats, array_size, instructions }.run(&mut routes, clock)?);
+            routes.sort_by_key(|route| (route.socket, route.node));
+        }
+        if let Some((end, rested)) = CpuTime::read(&root).zip(rested) {
+            self.doubts.extend(end.others_since(rested, "while it ran").into_iter().chain(end.steal_since(rested)));
+        }
+        clock.tick()?;
+        Ok(Calibration {
+            host: machine.host.clone(),
+            time: Timestamp::now(),
+            instructions: self.instructions.name,
+            threads: seats.len(),
+            cpus: format_cpu_list(&distinct(seats.iter().map(|seat| seat.cpu))),
+            array_bytes: self.plan.array_bytes(),
+            huge_page_share: huge,
+            kernels,
+            memories,
+            nodes,
+            routes,
+            doubts: self.doubts,
+            notes: self.notes,
+        })
+    }
+
+    /// The step lasts its full time even without a probe, since it also shows whether the machine is idle.
+    fn idle_latencies(&mut self, clock: &mut Clock) -> Result<Vec<NodeLatency>> {
+        clock.begin(REST, "idle latency")?;
+        let (machine, ids) = (self.machine, plan::memory_nodes(self.machine));
+        let time = (clock.left() / ids.len() as u32).min(Duration::from_secs(1));
+        let mut nodes = Vec::new();
+        for id in ids {
+            let reading = latency::at_rest(time, || LatencyProbe::on_this_thread(machine, id));
+            if let Err(problem) = &reading {
+                self.note(problem.clone());
+                std::thread::sleep(time);
+            }
+            nodes.push(NodeLatency { id, idle: reading.ok() });
+            clock.tick()?;
+        }
+        Ok(nodes)
+    }
+
+    /// PMM or HBM. What cannot be measured there leaves a note, and DRAM's result stands.
+    fn other_tier(&mut self, tier: Tier, seats: Vec<Seat>, clock: &mut Clock) -> Result<Vec<Memory>> {
+        let limits = Limits::read(&Root::system(), self.machine);
+        let plan = Plan::in_full(self.machine, seats, &limits, self.settings.array_size).map_err(Error::msg);
+        match plan.and_then(|plan| self.tier(tier, plan, clock)) {
+            Ok((_, memories, _)) => Ok(memories),
+            Err(error) if error.is::<Cancelled>() => Err(error),
+            Err(error) => {
+                self.note(Problem::new(format!("{} was not measured: {error:#}", tier.label())));
+                Ok(Vec::new())
+            }
+        }
+    }
+
+    /// All sockets at once, each on its own memory, so that more sockets take no more time.
+    /// Returns their joint scores, each one's result, and the share of huge pages.
+    fn tier(&mut self, tier: Tier, plan: Plan, clock: &mut Clock) -> Result<(Vec<Score>, Vec<Memory>, Share)> {
+        let step = |what: &str| format!("{} {what}", tier.label());
+        clock.begin(KERNELS, step("bandwidth"))?;
+        let crew = Crew::start(self.machine, plan, self.instructions)?;
+        if crew.huge < Share(0.9) {
+            let reason = format!("only {} of the {} got huge pages, which lowers rates", crew.huge, step("arrays"));
+            self.note(Problem::new(reason).remedy(HUGE_PAGE_REMEDY));
+        }
+        let mut scores = bandwidth::score(&crew, &Kernel::round(self.instructions), clock)?;
+        if let Some(counters) = &mut self.counters {
+            clock.begin(SELF_CHECK, step("counters"))?;
+            counters.count(&crew, tier, &mut scores.sockets, clock)?;
+        }
+        clock.begin(SCALING, step("bandwidth on fewer threads"))?;
+        let scalings = bandwidth::scaling(&crew, best_triad(&scores.whole).context("Triad did not run")?, clock)?;
+        clock.begin(CURVE, step("latency under load"))?;
+        let curves = latency::curves(self.machine, &crew, clock)?;
+
+        let mut memories = Vec::new();
+        for (((socket, kernels), scaling), curve) in crew.sockets.iter().zip(scores.sockets).zip(scalings).zip(curves) {
+            let agreement = counters::agree(*socket, tier, &kernels);
+            let (mixes, write_allocate) = mixes::peaks(&kernels, agreement == Ok(true));
+            self.doubts.extend(agreement.err());
+            if let [ThreadRate { threads: 1, .. }] = scaling[..] {
+                self.note(Problem::new("a latency curve needs two threads on a socket"));
+            }
+            let saturating_threads = bandwidth::saturating_threads(&scaling);
+            let socket = *socket;
+            memories.push(Memory { socket, tier, kernels, mixes, write_allocate, scaling, saturating_threads, curve });
+        }
+        Ok((scores.whole, memories, crew.huge))
+    }
+
+    fn note(&mut self, note: Problem) {
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! Saved peaks: one file for each host and hardware, since homes are shared.
+
+use std::io::{ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::machine::{Machine, Slot, distinct};
+use crate::paths;
+use crate::peak::{MeasuredPeak, Peaks};
+use crate::units::Bytes;
+
+const VERSION: u64 = 1;
+/// Far above any real file.
+const MOST_BYTES: u64 = 4 << 20;
+/// What the kernel keeps for itself changes a little from one boot to the next.
+const SAME_CAPACITY: f64 = 0.03;
+
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    version: u64,
+    /// Hashed into the file's name.
+    processors: String,
+    memory: Fitted,
+    peaks: Peaks,
+}
+
+/// The memory that was fitted. It stays out of the file's name, since often only root can list modules.
+#[derive(Serialize, Deserialize)]
+struct Fitted {
+    capacity: Option<Bytes>,
+    /// Empty if unknown.
+    modules: Vec<String>,
+}
+
+impl Fitted {
+    fn of(machine: &Machine) -> Self {
+        let describe = |slot: &Slot| {
+            let module = slot.module.as_ref()?;
+            let (size, speed) = (module.size.unwrap_or_default().0, module.speed.unwrap_or_default().0);
+            Some(format!("{} {}: {} {size} B {speed} MT/s", slot.bank.trim(), slot.locator.trim(), module.tier.name()))
+        };
+        let mut modules: Vec<_> = machine.slots.iter().filter_map(describe).collect();
+        modules.sort();
+        let capacity: Option<Bytes> = machine.nodes.iter().map(|node| node.size).sum();
+        Self { capacity: capacity.filter(|capacity| capacity.0 > 0.0), modules }
+    }
+
+    /// Compares what both know.
+    fn matches(&self, other: &Self) -> bool {
+        let capacities = self.capacity.zip(other.capacity);
+        capacities.is_none_or(|(one, other)| (one / other - 1.0).abs() <= SAME_CAPACITY)
+            && (self.modules.is_empty() || other.modules.is_empty() || self.modules == other.modules)
+    }
+}
+
+/// Saved files are found by this text, so it must never change.
+fn processors(machine: &Machine) -> String {
+    let (cpu, sockets) = (&machine.processor, machine.sockets().len());
+    let cores = distinct(machine.cpus.iter().map(|cpu| cpu.core)).len();
+    format!(
+        "{} ({}/{}), sockets {sockets}, cores {cores}, nodes {}",
+        cpu.name,
+        cpu.family,
+        cpu.model,
+        machine.nodes.len()
+    )
+}
+
+/// Where this machine's calibration is kept, within memtop's state folder.
+pub fn file(state: &Path, machine: &Machine) -> PathBuf {
+    let host = machine.host.as_deref().unwrap_or("unnamed");
+    let key = crc32fast::hash(format!("{host}\n{}", processors(machine)).as_bytes());
+    let host = host.replace(|c: char| !c.is_ascii_alphanumeric() && !"-.".contains(c), "_");
+    state.join("calibrations").join(format!("{host}-{key:08x}.json"))
+}
+
+/// Empty if nothing is saved.
+pub fn load(path: &Path, machine: &Machine) -> Result<Peaks> {
+    let shown = path.display();
+    let bytes = match read(path) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            return Ok(Peaks::default());
+        }
+        read => read.with_context(|| format!("cannot read the calibration {shown}"))?,
+    };
+    if let Some(version) = newer_version(&bytes) {
+        bail!("the calibration {shown} has version {version}, from a newer memtop: upgrade this one to use it");
+    }
+    let saved = match parse(&bytes) {
+        Ok(saved) => saved,
+        Err(error) => bail!("the calibration {shown} is damaged ({error}): run `memtop calibrate` to replace it"),
+    };
+    ensure!(
+        saved.memory.matches(&Fitted::of(machine)),
+        "the memory has changed since the calibration {shown}: run `memtop calibrate` to replace it"
+    );
+    Ok(Peaks { given: None, ..saved.peaks })
+}
+
+fn read(path: &Path) -> std::io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)?.take(MOST_BYTES).read_to_end(&mut bytes)?;
+    Ok(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).to_vec())
+}
+
+fn newer_version(bytes: &[u8]) -> Option<u64> {
+    serde_json::from_slice::<serde_json::Value>(bytes).ok()?["version"].as_u64().filter(|version| *version > VERSION)
+}
+
+fn parse(bytes: &[u8]) -> Result<Saved> {
+    let saved: Saved = serde_json::from_slice(bytes)?;
+    let sound = |peak: &MeasuredPeak| {
+        !peak.mixes.is_empty()
+            && peak.mixes.is_sorted_by(|a, b| a.read_share < b.read_share)
+            && peak.mixes.iter().all(|mix| mix.rate.0 > 0.0 && (0.0..=1.0).contains(&mix.read_share.0))
+    };
+    let Peaks { measured, idle_latency, .. } = &saved.peaks;
+    ensure!(!measured.is_empty() && measured.iter().all(sound), "its peaks are missing or impossible");
+    ensure!(idle_latency.iter().all(|idle| idle.latency.0 > 0.0), "a latency is impossible");
+    Ok(saved)
+}
+
+/// Replaces the file in one step, so that a kill leaves the old one. A newer memtop's is kept unless `force`d.
+pub fn save(path: &Path, machine: &Machine, peaks: Peaks, force: bool) -> Result<()> {
+    ensure!(
+        force || read(path).ok().and_then(|bytes| newer_version(&bytes)).is_none(),
+        "{} is from a newer memtop: give --force to replace it",
+        path.display()
+    );
+    let saved = Saved { version: VERSION, processors: processors(machine), memory: Fitted::of(machine), peaks };
+    let folder = path.parent().unwrap_or(path);
+    let write = || -> Result<()> {
+        std::fs::create_dir_all(folder)?;
+        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+        writeln!(draft, "{}", serde_json::to_string_pretty(&saved)?)?;
+        draft.as_file().sync_all()?;
+        draft.persist(path).map_err(|failure| failure.error)?;
+        Ok(())
+    };
+    paths::creating(path, write).map_err(|error| {
+        anyhow::anyhow!(
+            "cannot write {} ({error}): set XDG_STATE_HOME to a folder that you can write to",
+            path.display()
+        )
+    })
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,90 @@
+use super::*;
+use crate::machine::{Cpu, Module, Node, Processor, Tier};
+use crate::units::{BytesPerSec, MegaTransfers, Nanoseconds, NodeId, Share, SocketId};
+
+const VERSION_1: &str = include_str!("version-1.json");
+
+fn server() -> Machine {
+    let module = Module { size: Some(Bytes(16e9)), speed: Some(MegaTransfers(2666.0)), ..Module::default() };
+    Machine {
+        host: Some("db-17".to_owned()),
+        processor: Processor { name: "Test CPU".to_owned(), family: 6, model: 85, ..Processor::default() },
+        cpus: vec![Cpu::default()],
+        nodes: vec![Node { size: Some(Bytes(15e9)), ..Node::default() }],
+        slots: vec![Slot { locator: "A1".to_owned(), bank: "P0".to_owned(), module: Some(module), ..Slot::default() }],
+        ..Machine::default()
+    }
+}
+
+fn loaded(text: &str, machine: &Machine) -> Result<Peaks, String> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, text).unwrap();
+    load(file.path(), machine).map_err(|error| error.to_string())
+}
+
+#[test]
+fn a_version_1_file_is_found_and_read() {
+    assert_eq!(file(Path::new("state"), &server()), Path::new("state/calibrations/db-17-396ebd64.json"));
+    let peaks = loaded(VERSION_1, &server()).unwrap();
+    let dram = peaks.measured(SocketId(0), Tier::Dram).unwrap();
+    assert_eq!((dram.at_mix(Share(0.75)), dram.curve.len()), (Some(BytesPerSec(90e9)), 2));
+    assert_eq!(peaks.idle_latency(NodeId(0)), Some(Nanoseconds(85.0)));
+    assert_eq!(loaded(&format!("\u{feff}{}", VERSION_1.replace('\n', "\r\n")), &server()), Ok(peaks));
+}
+
+#[test]
+fn what_root_saved_is_found_without_the_modules_and_the_reverse() {
+    let (state, peaks) = (tempfile::tempdir().unwrap(), loaded(VERSION_1, &server()).unwrap());
+    let unprivileged = Machine { slots: Vec::new(), ..server() };
+    assert_eq!(load(&file(state.path(), &server()), &server()).unwrap(), Peaks::default());
+    for (saver, reader) in [(&server(), &unprivileged), (&unprivileged, &server())] {
+        save(&file(state.path(), saver), saver, peaks.clone(), false).unwrap();
+        assert_eq!(load(&file(state.path(), reader), reader).unwrap(), peaks);
+    }
+    assert_eq!(std::fs::read_dir(state.path().join("calibrations")).unwrap().count(), 1);
+}
+
+#[test]
+fn another_host_or_processor_has_a_file_of_its_own() {
+    let mut machines = [server(), server(), server()];
+    machines[1].host = Some("../db/18".to_owned());
+    machines[2].processor.model = 106;
+    let files = distinct(machines.iter().map(|machine| file(Path::new("state"), machine)));
+    assert_eq!(files.len(), 3);
+    assert!(files.iter().all(|file| file.parent() == Some(Path::new("state/calibrations"))));
+}
+
+#[test]
+fn other_memory_voids_the_peak_but_a_new_kernel_does_not() {
+    let mut machines = [server(), server(), server(), server()];
+    machines[0].nodes[0].size = Some(Bytes(14.9e9));
+    machines[1].nodes[0].size = Some(Bytes(30e9));
+    machines[2].slots[0].locator = "B1".to_owned();
+    machines[3].slots[0].module.as_mut().unwrap().speed = Some(MegaTransfers(2400.0));
+    assert!(loaded(VERSION_1, &machines[0]).is_ok());
+    for machine in &machines[1..] {
+        assert!(loaded(VERSION_1, machine).unwrap_err().starts_with("the memory has changed"));
+    }
+}
+
+#[test]
+fn a_damaged_file_is_named_as_such() {
+    let edits = [("80e9", "-80e9"), ("0.5", "1.5"), ("measured", "other"), ("85.0", "0")];
+    let edited = edits.map(|(from, to)| VERSION_1.replace(from, to));
+    for text in edited.iter().map(String::as_str).chain(["", "{}", "[]", &VERSION_1[..200]]) {
+        let message = loaded(text, &server()).unwrap_err();
+        assert!(message.contains("is damaged") && message.contains("memtop calibrate"), "{message}");
+    }
+}
+
+#[test]
+fn a_newer_file_is_neither_read_nor_replaced_unasked() {
+    let (file, newer) = (tempfile::NamedTempFile::new().unwrap(), r#"{"version": 2, "peaks": 7}"#);
+    assert!(loaded(newer, &server()).unwrap_err().contains("version 2, from a newer memtop"));
+    std::fs::write(&file, newer).unwrap();
+    let peaks = loaded(VERSION_1, &server()).unwrap();
+    assert!(save(file.path(), &server(), peaks.clone(), false).is_err());
+    assert_eq!(std::fs::read_to_string(&file).unwrap(), newer);
+    save(file.path(), &server(), peaks.clone(), true).unwrap();
+    assert_eq!(load(file.path(), &server()).unwrap(), peaks);
+}
