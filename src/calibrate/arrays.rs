@@ -11,8 +11,8 @@ use crate::units::{BytesPerSec, NodeId, Share};
 
 /// Between arrays, so that their elements do not meet in the same cache sets.
 const GAP_LINES: usize = 21;
-/// What paced traffic reads from each array between two looks at the clock.
-const BURST_LINES: usize = 4 * GRAIN_LINES;
+/// What paced traffic reads from each array between two looks at the clock, each of which stalls the loads.
+const BURST_LINES: usize = 16 * GRAIN_LINES;
 /// The smallest array, and the step between sizes.
 pub const STEP_BYTES: usize = BURST_LINES * size_of::<Line>();
 /// The most that a thread needs beyond its arrays: the rest of a huge page, a probe, a stack and page tables.

@@ -24,7 +24,7 @@ pub struct Scores {
 pub fn score(crew: &Crew, kernels: &[Kernel], clock: &mut Clock) -> Result<Scores> {
     let shapes = fastest_shapes(crew, kernels, clock)?;
     let mut passes: Vec<Vec<Pass>> = kernels.iter().map(|_| Vec::new()).collect();
-    clock.repeat(2, Duration::ZERO, |clock, _| {
+    clock.repeat(Duration::ZERO, |clock, _| {
         for ((kernel, shape), passes) in kernels.iter().zip(&shapes).zip(&mut passes) {
             passes.push(crew.pass(*kernel, *shape)?);
             clock.tick()?;
@@ -42,7 +42,7 @@ pub fn score(crew: &Crew, kernels: &[Kernel], clock: &mut Clock) -> Result<Score
 
 fn fastest_shapes(crew: &Crew, kernels: &[Kernel], clock: &mut Clock) -> Result<Vec<Shape>> {
     let mut fastest = vec![(Duration::MAX, Shape::PLAIN); kernels.len()];
-    clock.repeat(1, clock.left().mul_f64(1.0 - TRIAL_SHARE), |clock, round| {
+    clock.repeat(clock.left().mul_f64(1.0 - TRIAL_SHARE), |clock, round| {
         let shape = Shape::ALL[round % Shape::ALL.len()];
         for (kernel, fastest) in kernels.iter().zip(&mut fastest) {
             let time = crew.pass(*kernel, shape)?.whole.time;
@@ -74,7 +74,7 @@ pub fn scaling(crew: &Crew, triad: &Score, clock: &mut Clock) -> Result<Vec<Vec<
     let counts = thread_counts(threads.iter().copied().max().unwrap_or(1));
     let mut best = vec![vec![BytesPerSec(0.0); counts.len()]; threads.len()];
     let copy = Kernel::new(Operation::Copy, crew.instructions.direct_stores());
-    clock.repeat(1, Duration::ZERO, |clock, _| {
+    clock.repeat(Duration::ZERO, |clock, _| {
         for (at, count) in counts.iter().enumerate() {
             // A few threads' arrays may fit in the cache. This fills it with an array that Triad does not read.
             crew.pass(copy, triad.shape)?;
@@ -92,6 +92,15 @@ pub fn scaling(crew: &Crew, triad: &Score, clock: &mut Clock) -> Result<Vec<Vec<
         points
     };
     Ok(best.into_iter().zip(threads).map(points).collect())
+}
+
+/// The scores, with Triad's raised to its best on any number of threads: PMM gives less under more pressure.
+pub fn with_fewer_threads(scores: &[Score], triad: &Score, scaling: &[ThreadRate]) -> Vec<Score> {
+    let raised = |score: &Score| {
+        let others = scaling.iter().map(|point| point.rate).filter(|_| score.kernel == triad.kernel);
+        Score { best: highest(others.chain([score.best])), ..*score }
+    };
+    scores.iter().map(raised).collect()
 }
 
 /// 1, 2, 3, 4, 6, 8, 12 and so on, and then `most`.

@@ -62,10 +62,9 @@ impl<'a> Clock<'a> {
         Ok(())
     }
 
-    /// Repeats `round` at least `fewest` times, and then while another would end with `spare` of the step left.
+    /// Runs `round` once, and then while another would end with `spare` of the step left.
     pub fn repeat(
         &mut self,
-        fewest: usize,
         spare: Duration,
         mut round: impl FnMut(&mut Self, usize) -> Result<()>,
     ) -> Result<()> {
@@ -75,7 +74,7 @@ impl<'a> Clock<'a> {
             let start = Instant::now();
             round(self, number)?;
             self.tick()?;
-            if number + 1 >= fewest && self.left() < spare + start.elapsed() {
+            if self.left() < spare + start.elapsed() {
                 break;
             }
         }

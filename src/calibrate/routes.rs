@@ -76,7 +76,7 @@ impl Survey<'_> {
         let crew = Crew::start(self.machine, plan, self.instructions)?;
         let kernels = [Kernel::new(Operation::Write, self.instructions.direct_stores()), Kernel::READ];
         let mut best = [BytesPerSec(0.0); 2];
-        clock.repeat(1, spare, |_, round| {
+        clock.repeat(spare, |_, round| {
             for (kernel, best) in kernels.iter().zip(&mut best) {
                 let pass = crew.pass(*kernel, Shape::ALL[round % Shape::ALL.len()])?;
                 *best = highest([*best, pass.whole.rate()].into_iter());

@@ -155,14 +155,15 @@ impl<'a> Session<'a> {
             counters.count(&crew, tier, &mut scores.sockets, clock)?;
         }
         clock.begin(SCALING, step("bandwidth on fewer threads"))?;
-        let scalings = bandwidth::scaling(&crew, best_triad(&scores.whole).context("Triad did not run")?, clock)?;
+        let triad = best_triad(&scores.whole).context("Triad did not run")?;
+let scalings = bandwidth::scaling(&crew, triad, clock)?;
         clock.begin(CURVE, step("latency under load"))?;
         let curves = latency::curves(self.machine, &crew, clock)?;
 
         let mut memories = Vec::new();
         for (((socket, kernels), scaling), curve) in crew.sockets.iter().zip(scores.sockets).zip(scalings).zip(curves) {
             let agreement = counters::agree(*socket, tier, &kernels);
-            let (mixes, write_allocate) = mixes::peaks(&kernels, agreement == Ok(true));
+            let (mixes, write_allocate) = mixes::peaks(&bandwidth::with_fewer_threads(&kernels, triad, &scaling), agreement == Ok(true));
             self.doubts.extend(agreement.err());
             if let [ThreadRate { threads: 1, .. }] = scaling[..] {
                 self.note(Problem::new("a latency curve needs two threads on a socket"));
@@ -178,5 +179,41 @@ impl<'a> Session<'a> {
         if !self.notes.contains(&note) {
             self.notes.push(note);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::machine::Node;
+    use crate::units::{Bytes, NodeId};
+
+    /// This machine, cut down to two CPUs, with their node said to be HBM too, and a PMM node that does not exist.
+    fn with_other_tiers() -> Machine {
+        let mut machine = crate::host::discover(&Root::system());
+        let allowed = allowed_cpus(&machine);
+        machine.cpus = allowed.iter().filter(|cpu| cpu.node == allowed[0].node).take(2).copied().cloned().collect();
+        let (socket, own) = (machine.cpus[0].socket, machine.cpus[0].node.unwrap_or_default());
+        machine.cpus.retain(|cpu| cpu.socket == socket);
+        let node = |id, tier| Node { id, socket: Some(socket), size: None, tier: Some(tier) };
+        machine.nodes = vec![node(own, Tier::Hbm), node(NodeId(1000), Tier::Pmm)];
+        machine
+    }
+
+    #[test]
+    fn each_tier_gets_its_peaks_or_a_note() {
+        let machine = with_other_tiers();
+        let settings = Settings {
+            duration: Duration::from_millis(100),
+            threads: None,
+            array_size: Some(Bytes(65536.0)),
+            force: false,
+        };
+        let session = Session::plan(&machine, settings).unwrap();
+        let calibration = session.run(&mut |_| {}, &mut |_| {}, &AtomicBool::new(false)).unwrap();
+        let tiers: Vec<_> = calibration.peaks().measured.iter().map(|peak| peak.tier).collect();
+        assert_eq!(tiers, [Tier::Dram, Tier::Hbm]);
+        let lost = "PMM was not measured: cannot place memory on node 1000";
+        assert!(calibration.notes.iter().any(|note| note.reason.starts_with(lost)), "{:?}", calibration.notes);
     }
 }
