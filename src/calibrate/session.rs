@@ -146,7 +146,8 @@ impl<'a> Session<'a> {
         clock.begin(KERNELS, step("bandwidth"))?;
         let crew = Crew::start(self.machine, plan, self.instructions)?;
         if crew.huge < Share(0.9) {
-            let reason = format!("only {} of the {} got huge pages, which lowers rates", crew.huge, step("arrays"));
+            let reason =
+                format!("{} of the {} got no huge pages, which lowers rates", Share(1.0) - crew.huge, step("arrays"));
             self.note(Problem::new(reason).remedy(HUGE_PAGE_REMEDY));
         }
         let mut scores = bandwidth::score(&crew, &Kernel::round(self.instructions), clock)?;
@@ -156,14 +157,15 @@ impl<'a> Session<'a> {
         }
         clock.begin(SCALING, step("bandwidth on fewer threads"))?;
         let triad = best_triad(&scores.whole).context("Triad did not run")?;
-let scalings = bandwidth::scaling(&crew, triad, clock)?;
+        let scalings = bandwidth::scaling(&crew, triad, clock)?;
         clock.begin(CURVE, step("latency under load"))?;
         let curves = latency::curves(self.machine, &crew, clock)?;
 
         let mut memories = Vec::new();
         for (((socket, kernels), scaling), curve) in crew.sockets.iter().zip(scores.sockets).zip(scalings).zip(curves) {
             let agreement = counters::agree(*socket, tier, &kernels);
-            let (mixes, write_allocate) = mixes::peaks(&bandwidth::with_fewer_threads(&kernels, triad, &scaling), agreement == Ok(true));
+            let (mixes, write_allocate) =
+                mixes::peaks(&bandwidth::with_fewer_threads(&kernels, triad, &scaling), agreement == Ok(true));
             self.doubts.extend(agreement.err());
             if let [ThreadRate { threads: 1, .. }] = scaling[..] {
                 self.note(Problem::new("a latency curve needs two threads on a socket"));

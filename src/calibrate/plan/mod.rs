@@ -51,13 +51,12 @@ impl Plan {
         let mut shortfall = Problem::new(format!("arrays of {} are under 4 times the {caches} of cache", size(steps)));
         let fitting = limits.memory.iter().map(|room| (steps_that_fit(room, &seats), room));
         if let Some((most, room)) = fitting.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|(most, _)| *most < steps) {
-            let short = |of: Bytes| {
-                let leaves = format!("{} leaves room for arrays of only {}", room.bound, size(most));
-                let memory = (of * 3.0 + Bytes(threads * OVERHEAD_BYTES as f64)) * USABLE_SHARE.recip();
-                Problem::new(format!("{leaves}, and they must be {of}")).remedy(format!("allow it {memory}"))
-            };
-            shortfall = short(wanted.unwrap_or(needed));
-            // Below that, the figures would be the cache's.
+            let least = wanted.unwrap_or(needed);
+            let leaves = format!("{} leaves room for arrays of only {}", room.bound, size(most));
+            let memory = (least * 3.0 + Bytes(threads * OVERHEAD_BYTES as f64)) * USABLE_SHARE.recip();
+            shortfall =
+                Problem::new(format!("{leaves}, and they must be {least}")).remedy(format!("it needs {memory} free"));
+            // Arrays that fit in the cache would measure the cache.
             if wanted.is_some() || size(most) < caches {
                 return Err(shortfall);
             }
