@@ -47,7 +47,7 @@ impl Readers {
         if !self.pcm.has_header() {
             self.perf.read(line, sink)?;
         }
-        if line.text.contains('\0') && !self.pcm.has_header() && !self.perf.has_rows() {
+        if line.number == 1 && line.text.contains('\0') {
             bail!("this is not text: {WHAT_OPENS}");
         }
         Ok(())

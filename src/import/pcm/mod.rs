@@ -14,6 +14,8 @@ use super::sink::Sink;
 use columns::Columns;
 use run::{Row, Run};
 
+/// The date, the time, and the reads, writes and total of one socket.
+const FEWEST_CELLS: usize = 5;
 const SEPARATORS: [&str; 4] = [",", ";", "\t", "|"];
 
 #[derive(Default)]
@@ -86,7 +88,7 @@ impl Table {
         let columns = &self.run.columns;
         let (Some(date), Some(time)) = (cells.get(columns.date), cells.get(columns.time)) else { return Ok(()) };
         let is_time = time.starts_with(|c: char| c.is_ascii_digit()) && time.contains(':');
-        if !is_time || (cells.len() <= columns.time + 2 && line.ended) {
+        if !is_time || (cells.len() < FEWEST_CELLS && line.ended) {
             return Ok(());
         }
         match (moment(date, time), columns.rates(&cells)) {
@@ -107,9 +109,10 @@ impl Table {
 
 /// The log names no zone. Its times are taken as UTC and shown in UTC, and so appear as written.
 fn moment(date: &str, time: &str) -> Result<Timestamp> {
-    let day = ["%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y"].into_iter().find_map(|form| Date::strptime(form, date).ok());
+    let day =
+        ["%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d %b %Y"].into_iter().find_map(|form| Date::strptime(form, date).ok());
     let day = day.filter(|day| day.year() >= 1970).with_context(|| {
-        format!("the order of day and month in `{date:.40}` is not certain: write dates as 2026-01-31")
+        format!("`{date:.40}` is no date, or leaves the order of day and month open: write dates as 2026-01-31")
     })?;
     let clock = Time::strptime("%H:%M:%S%.f", time.replace(',', "."));
     ensure!(clock.is_ok(), "`{time:.40}` is not a time of day: write times as 13:59:07.250");

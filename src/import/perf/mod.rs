@@ -38,11 +38,13 @@ pub struct Reader {
     has_traffic_events: bool,
     /// The counter of the row before, whose percentage may follow on a line of metrics.
     latest: Option<Counter>,
+    /// The first line that has a count and a traffic event, and yet could not be read.
+    unread: Option<u64>,
 }
 
 impl Reader {
     pub fn has_rows(&self) -> bool {
-        self.has_rows
+        self.has_rows || self.unread.is_some()
     }
 
     pub fn has_memory_events(&self) -> bool {
@@ -50,7 +52,7 @@ impl Reader {
     }
 
     pub fn read(&mut self, line: &Line, sink: &mut Sink) -> Result<()> {
-        let text = line.text.trim().to_lowercase();
+        let text = line.text.trim().to_lowercase().replace('\u{a0}', " ");
         if let Some(date) = text.trim_start_matches('"').strip_prefix("# started on ") {
             self.next_run(Run::started(start_time(date)), sink)?;
         } else if text.starts_with("performance counter stats for") {
@@ -64,6 +66,9 @@ impl Reader {
             self.read_row(&row, line, sink)?;
         } else if let Some((counter, share)) = self.latest.as_ref().zip(syntax::share_after_metric(&text)) {
             self.run.set_share(counter, share);
+        }
+        if !self.has_memory_events && self.unread.is_none() && looks_like_a_row(&text) {
+            self.unread = Some(line.number);
         }
         Ok(())
     }
@@ -99,11 +104,19 @@ impl Reader {
     }
 
     pub fn finish(self, sink: &mut Sink) -> Result<()> {
-        if !self.has_traffic_events {
-            bail!(EVENTS_TO_RECORD);
+        match self.unread {
+            _ if self.has_traffic_events => self.run.finish(sink),
+            Some(line) => bail!("line {line}: this row's fields are not in perf's order: use the log as perf wrote it"),
+            None => bail!(EVENTS_TO_RECORD),
         }
-        self.run.finish(sink)
     }
+}
+
+fn looks_like_a_row(text: &str) -> bool {
+    let words = || text.split([' ', ',', ';', '\t', '|', '"']);
+    words().any(number::is_numeric)
+        && !text.contains("perf stat")
+        && words().filter_map(Meaning::of).any(|meaning| meaning.tier.is_some())
 }
 
 /// `mon dec  4 14:24:26 2017`: local time with no zone, which is taken as UTC and so shown as written.

@@ -114,7 +114,9 @@ fn separated(line: &str, separator: &str) -> Option<Row> {
     // A cgroup, or the variance of `-r`, may come before the run time.
     (row.run_time, row.share) = rest.windows(2).find_map(|pair| run_time_and_share(pair[0], pair[1])).unzip();
     let could_be_plain = separator.trim().is_empty() || row.unit.contains(' ');
-    (row.share.is_some() || !could_be_plain).then_some(row)
+    // Early releases end the row at the event. Any other row without its percentage may hide an estimate.
+    let ends_early = rest.iter().all(|field| field.is_empty() || field.ends_with('%'));
+    (row.share.is_some() || (ends_early && !could_be_plain)).then_some(row)
 }
 
 fn run_time_and_share(nanos: &str, percent: &str) -> Option<(Duration, f64)> {

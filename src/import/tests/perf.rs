@@ -119,7 +119,9 @@ fn beats_add_local_to_remote_and_hbm_moves_half_lines() {
 #[test]
 fn a_count_that_is_missing_blanks_only_itself() {
     let lost = second(2, &["1,,unc_m_cas_count.wr"]);
-    for middle in [cas(2, "<not counted>"), cas(2, "<not supported>"), lost] {
+    for middle in
+        [cas(2, "<not counted>"), cas(2, "<not supported>"), cas(2, "1").replacen(",1000000000,", ",n/a,", 1), lost]
+    {
         let log = cas(1, "1") + &middle + &cas(3, "2");
         assert_eq!(totals(&log), [Some(128), None, Some(192)]);
         assert_eq!(memory(&read(&log).0[1], 0, Tier::Dram).rate.write.unwrap().get(), 64.0);
@@ -164,6 +166,7 @@ fn logs_that_cannot_be_used_say_why() {
         refusal(&second(1, &["5,,cycles", "1.00,Joules,power/energy-ram/"])).contains("uncore_imc/cas_count_read/")
     );
     assert!(refusal(&second(1, &["1,,unc_m_cas_count.rd"; 6])).contains("--no-merge"));
+    assert!(refusal(&second(1, &["1,,,unc_m_cas_count.rd"])).starts_with("line 1: this row's fields"));
     assert!(refusal(&second(1, &["1,furlongs,unc_m_cas_count.rd"])).contains("`furlongs` is not a unit"));
     let many: String = (0..=MOST_SERIES).map(|n| second(1, &[&format!("1,,uncore_imc_{n}/cas_count_read/")])).collect();
     assert!(refusal(&many).contains("limit of 4096"));

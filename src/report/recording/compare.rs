@@ -7,7 +7,7 @@ use super::sections::unjudged;
 use super::table::{Row, Table, UNKNOWN, capitalised, length, memory_name, percent, socket_name};
 use crate::machine::{Tier, distinct};
 use crate::model::{Figure, Known, VerdictKind, shown};
-use crate::report::{Flow, MemorySummary, SocketSummary, Total};
+use crate::report::{Flow, SocketSummary, Total};
 use crate::units::{Bytes, Joules, SocketId, Unit, Watts};
 
 const HEADINGS: &[&str] = &["before", "after", "change"];
@@ -18,14 +18,14 @@ type Portion = Option<(Duration, Duration)>;
 
 pub fn tables(before: &Digest, after: &Digest) -> Vec<Table> {
     let digests = [before, after];
-    let mut tables = vec![machine(digests)];
+    let mut tables = vec![machine(digests), verdicts(digests)];
     let memories = digests.iter().flat_map(|digest| digest.memories()).map(|(socket, memory)| (socket.id, memory.tier));
     // A lone socket's DRAM is the whole machine's, and a log with no sockets has nothing to set beside another's.
     let is_shared = |id| digests.iter().all(|digest| digest.summary.socket(id).is_some());
     let several = digests.iter().any(|digest| digest.summary.sockets.len() > 1);
     let own_table = |&(id, tier): &(_, Tier)| tier != Tier::Dram || (several && is_shared(id));
     tables.extend(distinct(memories).into_iter().filter(own_table).map(|(id, tier)| memory(digests, id, tier)));
-    tables.push(verdicts(digests));
+
     tables
 }
 
@@ -86,9 +86,9 @@ fn flow_rows(flows: Pair<Option<&Flow>>) -> [Option<Row>; 7] {
     ]
 }
 
-fn near_peak(memories: Pair<Option<&MemorySummary>>) -> [Option<Row>; 2] {
-    let peaks = memories.map(|memory| Some(Figure::exact(memory?.peak?.rate)));
-    let near = memories.map(|memory| Some((memory?.near_peak?, memory?.flow.seen().covered)));
+fn near_peak(sockets: Pair<Option<(&Digest, &SocketSummary)>>, tier: Tier) -> [Option<Row>; 2] {
+    let peaks = sockets.map(|side| Some(Figure::exact(side?.1.memory(tier)?.peak?.rate)));
+    let near = sockets.map(|side| side.and_then(|(digest, socket)| digest.near_peak(socket.id, tier)));
     [figures("peak", peaks), portions("time near peak", near)]
 }
 
@@ -106,7 +106,7 @@ fn machine(digests: Pair<&Digest>) -> Table {
     let [before, after] = digests.map(|digest| digest.summary.elapsed);
     let lengths = [length(before), length(after), change(before.as_secs_f64(), after.as_secs_f64(), false)];
     let lone = digests.map(|digest| match digest.summary.sockets.as_slice() {
-        [only] => only.memory(Tier::Dram),
+        [only] => Some((digest, only)),
         _ => None,
     });
     let dram = digests.map(|digest| all_joules(digest, |socket| socket.dram_joules));
@@ -117,15 +117,16 @@ fn machine(digests: Pair<&Digest>) -> Table {
         figures("probe latency, p95", digests.map(|digest| digest.summary.probe.p95())),
     ];
     let flows = flow_rows(digests.map(|digest| Some(&digest.summary.total)));
-    let rows = flows.into_iter().chain(near_peak(lone)).chain(others).flatten();
+    let rows = flows.into_iter().chain(near_peak(lone, Tier::Dram)).chain(others).flatten();
     let differ = !(0.95..1.05).contains(&after.div_duration_f64(before));
     let caption = differ.then(|| "The lengths differ: compare totals only if both did the same work.".to_owned());
     Table::new("Whole machine, DRAM", HEADINGS, [Row::new("length", lengths)].into_iter().chain(rows)).caption(caption)
 }
 
 fn memory(digests: Pair<&Digest>, id: Option<SocketId>, tier: Tier) -> Table {
-    let memories = digests.map(|digest| digest.summary.socket(id)?.memory(tier));
-    let rows = flow_rows(memories.map(|memory| Some(&memory?.flow))).into_iter().chain(near_peak(memories));
+    let sockets = digests.map(|digest| Some((digest, digest.summary.socket(id)?)));
+    let rows =
+        flow_rows(sockets.map(|side| Some(&side?.1.memory(tier)?.flow))).into_iter().chain(near_peak(sockets, tier));
     Table::new(capitalised(&memory_name(id, tier)), HEADINGS, rows.flatten())
 }
 

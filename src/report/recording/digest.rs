@@ -6,16 +6,18 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 
 use super::stretches::Busiest;
-use super::trace::Trace;
+use super::trace::{Lane, Trace};
 use crate::export::Feed;
+use crate::machine::Tier;
 use crate::model::Frame;
 use crate::replay::Clock;
 use crate::report::{MemorySummary, SocketSummary, Summary};
 use crate::sample::Marker;
 use crate::timeline::Timeline;
+use crate::units::SocketId;
 
 /// A shorter interval, such as the last scrap of a log, is too noisy for a rate.
-const SHORTEST_RATED: Duration = Duration::from_millis(5);
+const SHORTEST_RATED: Duration = Duration::from_millis(2);
 const MOST_MARKERS: usize = 20;
 /// How often a pipe, or a log that is being converted, is looked at for more.
 const POLL: Duration = Duration::from_millis(20);
@@ -55,7 +57,8 @@ impl Digest {
             std::thread::sleep(POLL);
         }
         digest.warnings = timeline.take_warnings();
-        ensure!(!digest.summary.elapsed.is_zero(), "{} holds no whole interval: record for longer", digest.name);
+        let why = digest.warnings.first().map_or("record for longer", String::as_str);
+        ensure!(!digest.summary.elapsed.is_zero(), "{} holds no whole interval: {why}", digest.name);
         digest.busiest = Busiest::find(timeline, &digest.trace)?;
         Ok(digest)
     }
@@ -74,11 +77,23 @@ impl Digest {
         Clock::of(&self.summary.layout)
     }
 
-    /// The tiers that have any traffic figure.
+    /// A tier's time near its peak, and the time for which its rate is known.
+    pub(super) fn near_peak(&self, socket: Option<SocketId>, tier: Tier) -> Option<(Duration, Duration)> {
+        let near = self.summary.socket(socket)?.memory(tier)?.near_peak?;
+        let known = self.trace.overall(Lane::Memory(socket, tier))?.known;
+        Some((near.min(known), known))
+    }
+
+    /// The tiers that have any traffic figure, but for those that are unused.
     pub(super) fn memories(&self) -> impl Iterator<Item = (&SocketSummary, &MemorySummary)> {
         let all = self.summary.sockets.iter().flat_map(|socket| socket.memories.iter().map(move |each| (socket, each)));
-        all.filter(|(_, memory)| memory.flow.seen().sum.is_some() || memory.flow.write.sum.is_some())
+        all.filter(|(_, memory)| memory.flow.seen().sum.or(memory.flow.write.sum).is_some() && !is_unused(memory))
     }
+}
+
+/// A further tier that carried nothing gets a note, and not rows and charts of zeros.
+pub fn is_unused(memory: &MemorySummary) -> bool {
+    memory.tier != Tier::Dram && memory.flow.seen().sum.is_some_and(|sum| sum.get() == 0.0)
 }
 
 pub fn is_rated(frame: &Frame) -> bool {

@@ -44,9 +44,11 @@ impl Report {
         tables.into_iter().filter(|table| !table.rows.is_empty()).collect()
     }
 
-    /// The tables of what happened when.
+    /// The tables of what happened when. Those of before and after come in pairs.
     fn events(&self) -> Vec<table::Table> {
-        let of_side = |(side, digest)| sections::events(digest).map(|table| table.of_side(side));
-        self.sides().into_iter().flat_map(of_side).filter(|table| !table.rows.is_empty()).collect()
+        let sides = self.sides();
+        let tables =
+            sections::EVENTS.iter().flat_map(|table| sides.iter().map(|(side, digest)| table(digest).of_side(*side)));
+        tables.filter(|table| !table.rows.is_empty()).collect()
     }
 }

@@ -1,6 +1,8 @@
 //! What the marks mean, and why figures are missing or may be wrong.
 
-use super::table::{capitalised, length};
+use super::digest::is_unused;
+use super::stretches::Stretch;
+use super::table::{capitalised, length, listed, memory_name};
 use super::{Digest, Report};
 use crate::export::Notices;
 use crate::report::Flow;
@@ -30,7 +32,8 @@ fn notes(digest: &Digest) -> Vec<String> {
     let summary = &digest.summary;
     let flows = || digest.memories().map(|(_, memory)| &memory.flow);
     let mut notes = Vec::new();
-    if flows().any(Flow::is_estimated) {
+    let busy_estimate = |stretch: &Stretch| stretch.attributed || stretch.moved.sum.is_some_and(|sum| sum.estimated);
+    if flows().any(Flow::is_estimated) || digest.busiest.stretches.iter().any(busy_estimate) {
         notes.push("~ marks an estimate: its counter was shared, or the figure is inferred".to_owned());
     }
     let joules = summary.sockets.iter().flat_map(|socket| [socket.dram_joules, socket.package_joules]);
@@ -48,6 +51,20 @@ fn notes(digest: &Digest) -> Vec<String> {
     }
     if let Some(time) = flows().map(|flow| flow.suspect).max().filter(|time| !time.is_zero()) {
         notes.push(format!("{} of rates above what the wires carry count in totals and means only", length(time)));
+    }
+    if !summary.interrupted.is_zero() {
+        notes.push(format!(
+            "sampling was interrupted for {}, which p95, highest and verdicts leave out",
+            length(summary.interrupted)
+        ));
+    }
+    let unused: Vec<_> = (summary.sockets.iter())
+        .flat_map(|socket| {
+            socket.memories.iter().filter(|each| is_unused(each)).map(|each| memory_name(socket.id, each.tier))
+        })
+        .collect();
+    if !unused.is_empty() {
+        notes.push(format!("no traffic was counted on {}", listed(unused)));
     }
     let wanted = summary.gaps.iter().filter(|gap| EXPECTED.contains(&gap.figure) && !is_shown(digest, gap.figure));
     // A log's caveats are among its warnings.

@@ -36,17 +36,16 @@ pub fn facts(digest: &Digest) -> Vec<String> {
 }
 
 pub fn figures(digest: &Digest) -> Vec<Table> {
-    vec![rates(digest), traffic(digest), verdicts(digest), energy(digest), latency(digest)]
+    vec![rates(digest), traffic(digest), energy(digest), latency(digest), verdicts(digest)]
 }
 
-pub fn events(digest: &Digest) -> [Table; 3] {
-    [stretches(digest), silent_channels(digest), markers(digest)]
-}
+pub const EVENTS: [fn(&Digest) -> Table; 3] = [stretches, silent_channels, markers];
 
 /// Each tier of each socket, and then the DRAM of all.
-fn flows(digest: &Digest) -> impl Iterator<Item = (String, &Flow, Option<&MemorySummary>)> {
-    let each =
-        digest.memories().map(|(socket, memory)| (memory_name(socket.id, memory.tier), &memory.flow, Some(memory)));
+fn flows(digest: &Digest) -> impl Iterator<Item = (String, &Flow, Option<(&SocketSummary, &MemorySummary)>)> {
+    let each = digest
+        .memories()
+        .map(|(socket, memory)| (memory_name(socket.id, memory.tier), &memory.flow, Some((socket, memory))));
     let total = Some(&digest.summary.total).filter(|all| digest.summary.sockets.len() > 1 && all.seen().sum.is_some());
     each.chain(total.map(|flow| ("all DRAM".to_owned(), flow, None)))
 }
@@ -59,8 +58,8 @@ fn rates(digest: &Digest) -> Table {
     const HEADINGS: &[&str] = &["mean", "p95", "highest", "peak", "near peak"];
     let headings = if sources.is_empty() { &HEADINGS[..3] } else { HEADINGS };
     let rows = flows(digest).map(|(name, flow, memory)| {
-        let of_peak = memory.map_or_else(Default::default, |memory| {
-            let near = memory.near_peak.map(|time| percent(time, flow.seen().covered));
+        let of_peak = memory.map_or_else(Default::default, |(socket, memory)| {
+            let near = digest.near_peak(socket.id, memory.tier).map(|(near, known)| percent(near, known));
             [memory.peak.map(|peak| peak.rate.to_string()), near].map(|cell| cell.unwrap_or(UNKNOWN.into()))
         });
         let rates = [flow.mean(), flow.rates.p95(), flow.rates.highest()].map(shown);
@@ -87,9 +86,9 @@ pub fn unjudged(digest: &Digest, socket: &SocketSummary) -> Duration {
 }
 
 /// The verdict that calls for action and held longest.
-pub fn main_verdict(digest: &Digest) -> Option<VerdictKind> {
+pub fn main_verdict(digest: &Digest) -> Option<(VerdictKind, Duration)> {
     let all = digest.summary.sockets.iter().flat_map(|socket| &socket.verdicts);
-    Some(*all.filter(|(kind, _)| **kind < VerdictKind::Headroom).max_by_key(|(_, time)| **time)?.0)
+    all.map(|(kind, time)| (*kind, *time)).filter(|(kind, _)| *kind < VerdictKind::Headroom).max_by_key(|each| each.1)
 }
 
 fn verdicts(digest: &Digest) -> Table {
@@ -101,7 +100,7 @@ fn verdicts(digest: &Digest) -> Table {
             rows.push(Row { verdict, ..Row::new(label, [length(time), percent(time, digest.summary.elapsed)]) });
         }
     }
-    let advice = main_verdict(digest).map(|kind| format!("While {}, {}.", kind.name(), kind.advice()));
+    let advice = main_verdict(digest).map(|(kind, _)| format!("While {}, {}.", kind.name(), kind.advice()));
     Table::new("Verdicts", &["time", "share"], rows).caption(advice)
 }
 

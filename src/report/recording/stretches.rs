@@ -8,6 +8,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::digest::is_rated;
+use super::table::{NO_BREAK, listed};
 use super::trace::{Lane, Trace, machine_rate};
 use crate::export::Feed;
 use crate::model::{Figure, Frame, LOOKBACK, VerdictKind};
@@ -38,7 +39,7 @@ pub struct Stretch {
     excess: f64,
     verdicts: BTreeMap<Option<SocketId>, BTreeMap<VerdictKind, Duration>>,
     /// Whether the amounts below are bytes. If not, they are seconds on a CPU.
-    attributed: bool,
+    pub attributed: bool,
     processes: BTreeMap<(Option<Pid>, String), f64>,
     /// The seconds for which processes were recorded.
     watched: f64,
@@ -150,7 +151,8 @@ impl Stretch {
                     false => format!("{name}{pid} {} CPU", Share(amount / self.watched)),
                 }
             });
-        Some(named.collect::<Vec<_>>().join(", "))
+        // A line breaks between processes, and not within one.
+        Some(listed(named.map(|process| process.replace(' ', NO_BREAK))))
     }
 
     /// The gravest of the sockets' longest verdicts, and the sockets that have it.

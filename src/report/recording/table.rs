@@ -51,6 +51,7 @@ impl Row {
     }
 }
 
+pub const NO_BREAK: &str = "\u{a0}";
 pub const UNKNOWN: &str = "-";
 
 /// `Markers`, or `Markers, before`.

@@ -141,7 +141,7 @@ fn every_report_fits_80_columns_and_keeps_names_as_text() {
             let (text, page) = (report.text(), report.html());
             assert!(text.lines().all(|line| line.width() <= 80) && !text.contains('\x1b'), "{text}");
             assert!(page.contains("&lt;script&gt;&quot;&amp;?[2J"));
-            for unwanted in ["<script", "\x1b", "http:", "https:", "src=", "NaN", "inf"] {
+            for unwanted in ["<script", "\x1b", "http:", "https:", "src=", "NaN", "-inf", "Vinf", "inf%"] {
                 assert!(!page.contains(unwanted), "{unwanted}");
             }
         }

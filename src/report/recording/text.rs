@@ -3,14 +3,14 @@
 use textwrap::Options;
 use unicode_width::UnicodeWidthStr;
 
-use super::table::{Table, capitalised};
+use super::table::{NO_BREAK, Table, capitalised};
 use super::{Report, sections};
 use crate::text::printable;
 
 const COLUMNS: usize = 80;
 const INDENT: &str = "  ";
-/// Wide enough for `~123.4 GB/s` and a space, so that the tables line up with each other.
-const CELL: usize = 12;
+/// Wide enough for `~123.4 GB/s`, so that the tables line up with each other.
+const CELL: usize = 11;
 
 impl Report {
     pub fn text(&self) -> String {
@@ -33,6 +33,7 @@ impl Report {
 fn wrapped(text: &str, first: &str, rest: &str) -> String {
     let options = Options::new(COLUMNS).initial_indent(first).subsequent_indent(rest);
     textwrap::fill(&printable(text), options.word_splitter(textwrap::WordSplitter::NoHyphenation))
+        .replace(NO_BREAK, " ")
 }
 
 fn label_width(table: &Table) -> usize {
@@ -41,8 +42,9 @@ fn label_width(table: &Table) -> usize {
 }
 
 fn lines(table: &Table, label_width: usize) -> Vec<String> {
+    let width = table.rows.iter().flat_map(|row| &row.cells).map(|cell| cell.width()).fold(CELL, usize::max);
     let line = |label: &str, cells: &[&str]| {
-        let cells: String = cells.iter().map(|cell| format!(" {cell:>0$}", CELL - 1)).collect();
+        let cells: String = cells.iter().map(|cell| format!(" {cell:>width$}")).collect();
         format!("{label:<label_width$}{cells}").trim_end().to_owned()
     };
     let mut lines = vec![line(&table.title, table.headings)];

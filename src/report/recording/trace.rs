@@ -80,6 +80,12 @@ impl Slice {
         let probe = frame.slowest_probe().filter(|_| !frame.interrupted).map(|probe| Figure::exact(probe.latency));
         levels.extend(probe.map(|latency| (Lane::Probe, Level::new(latency, None, length))));
         for socket in &frame.sockets {
+            // Such a tier is left out of frames until it carries something, so it is known to be quiet.
+            let infos = frame.layout.memories.iter().filter(|info| info.unconfirmed && info.socket == socket.id);
+            for info in infos.filter(|info| socket.memory(info.tier).is_none() && !frame.interrupted) {
+                let nothing = Figure::exact(BytesPerSec(0.0));
+                levels.insert(Lane::Memory(socket.id, info.tier), Level::new(nothing, Some(nothing), length));
+            }
             for memory in socket.memories.iter().filter(|memory| !memory.suspect) {
                 let level = memory.rate.seen().map(|rate| Level::new(rate, memory.rate.read, length));
                 levels.extend(level.map(|level| (Lane::Memory(socket.id, memory.tier), level)));

@@ -25,7 +25,7 @@ pub fn channels(report: &Report) -> String {
     if figures.is_empty() {
         return figures;
     }
-    format!("<section><h2>Mean rate by channel</h2><div class=\"tables\">{figures}</div></section>")
+    format!("<section><h2>Mean rate by channel</h2><div class=\"sides\">{figures}</div></section>")
 }
 
 fn bar(channel: &ChannelSummary, longest: f64) -> String {

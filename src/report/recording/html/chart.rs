@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::axis::{Scale, time_ticks};
 use super::{each, figure_title, swatch};
-use crate::machine::{Tier, distinct};
+use crate::machine::Tier;
 use crate::model::{Peak, VerdictKind};
 use crate::report::recording::table::{length, memory_name};
 use crate::report::recording::trace::{Lane, Level, Slice};
@@ -17,6 +17,9 @@ const BAND: f64 = 10.0;
 const WIDTH: f64 = 1000.0;
 /// The narrowest mark that can still be seen.
 const HAIR: f64 = 1.0;
+/// What gaps are filled with, so that they look like no figure.
+const HATCH: &str = "<svg class=\"defs\"><pattern id=\"hatch\" width=\"8\" height=\"8\" patternUnits=\"userSpaceOnUse\" \
+                     patternTransform=\"rotate(45)\"><rect width=\"8\" height=\"8\"/><rect width=\"2\" height=\"8\"/></pattern></svg>";
 
 /// What a legend can explain, in its order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,8 +59,9 @@ fn tier_of(lane: Lane) -> Option<Tier> {
 }
 
 fn lanes(digest: &Digest) -> Vec<Lane> {
-    let mut lanes = distinct(digest.trace.slices.iter().flat_map(|slice| slice.levels.keys().copied()));
-    lanes.retain(|lane| *lane != Lane::Machine);
+    let memories = digest.memories().map(|(socket, memory)| Lane::Memory(socket.id, memory.tier));
+    let mut lanes: Vec<_> =
+        memories.chain([Lane::Probe]).filter(|lane| digest.trace.overall(*lane).is_some()).collect();
     lanes.sort_by_key(|lane| (tier_of(*lane).is_none(), tier_of(*lane)));
     lanes
 }
@@ -94,7 +98,9 @@ pub fn charts(report: &Report) -> String {
     if keys.is_empty() {
         return String::new();
     }
-    format!("<section><h2>Over time</h2><p class=\"legend\">{legend}</p><div class=\"sides\">{columns}</div></section>")
+    format!(
+        "<section>{HATCH}<h2>Over time</h2><p class=\"legend\">{legend}</p><div class=\"sides\">{columns}</div></section>"
+    )
 }
 
 /// A slice, and where it lies.

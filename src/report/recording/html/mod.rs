@@ -4,13 +4,16 @@ mod axis;
 mod channels;
 mod chart;
 
-use super::table::{Row, Table, capitalised, titled};
+use super::table::{Row, Table, capitalised, length, titled};
 use super::{Digest, Report, sections};
-use crate::model::{VerdictKind, shown};
+use crate::machine::Tier;
+use crate::model::{Figure, VerdictKind, shown};
 use crate::text::printable;
 
 /// How every page that memtop writes begins.
 pub const PAGE_START: &str = "<!doctype html>\n<html lang=\"en\" class=\"memtop\">";
+/// A table with more columns of figures takes the whole width of the page.
+const COLUMNS_IN_HALF: usize = 4;
 const STYLE: &str = include_str!("style.css");
 
 /// Text that is safe in an element and in a quoted attribute.
@@ -32,10 +35,17 @@ impl Report {
     pub fn html(&self) -> String {
         let names: Vec<_> = self.sides().iter().map(|(_, digest)| escaped(&digest.name)).collect();
         let notes = each(self.notes(), |note| format!("<li>{}</li>", escaped(&note)));
+        // In a comparison the events start a row, so that before stays on the left.
+        let groups = match self.second {
+            Some(_) => vec![self.figures(), self.events()],
+            None => vec![self.figures().into_iter().chain(self.events()).collect()],
+        };
         let body = [
             format!("<header class=\"sides\">{}</header>", each(self.sides(), heading)),
             chart::charts(self),
-            format!("<div class=\"tables\">{}</div>", each(self.figures().iter().chain(&self.events()), table)),
+            each(groups.iter().filter(|tables| !tables.is_empty()), |tables| {
+                format!("<div class=\"cards\">{}</div>", each(tables, table))
+            }),
             channels::channels(self),
             if notes.is_empty() { notes } else { format!("<section><h2>Notes</h2><ul>{notes}</ul></section>") },
         ];
@@ -62,14 +72,19 @@ fn heading((side, digest): (Option<&str>, &Digest)) -> String {
 fn headline(digest: &Digest) -> String {
     let total = &digest.summary.total;
     let Some(mean) = total.mean() else { return String::new() };
-    let verdict = sections::main_verdict(digest).map(|kind| ("Longest limit", kind.name().to_owned()));
+    let limit = sections::main_verdict(digest).map(|(kind, time)| (capitalised(kind.name()), length(time)));
+    let verdict = limit.as_ref().map(|(label, time)| (label.as_str(), time.clone()));
     let figures = [
-        ("Mean DRAM rate", mean.to_string()),
-        ("Highest", shown(total.rates.highest())),
-        ("Moved", total.seen().shown()),
+        ("DRAM mean", mean.to_string()),
+        ("DRAM highest", shown(total.rates.highest())),
+        ("DRAM traffic", total.seen().shown()),
     ];
+    let others = [(Tier::Pmm, "PMM mean"), (Tier::Hbm, "HBM mean")].into_iter().filter_map(|(tier, label)| {
+        let means = digest.memories().filter(|(_, memory)| memory.tier == tier).map(|(_, memory)| memory.flow.mean());
+        Some((label, Figure::sum(means)?.to_string()))
+    });
     let tile = |(label, value): (&str, String)| format!("<div><dt>{label}</dt><dd>{}</dd></div>", escaped(&value));
-    format!("<dl>{}</dl>", each(figures.into_iter().chain(verdict), tile))
+    format!("<dl>{}</dl>", each(figures.into_iter().chain(others).chain(verdict), tile))
 }
 
 fn table(table: &Table) -> String {
@@ -78,8 +93,9 @@ fn table(table: &Table) -> String {
     let rows = each(&table.rows, |each| row(each, table.headings.len() + 1, has_keys));
     let head = if headings.is_empty() { headings } else { format!("<thead><tr><td></td>{headings}</tr></thead>") };
     let caption = each(&table.caption, |caption| format!("<p class=\"caption\">{}</p>", escaped(caption)));
+    let class = if table.headings.len() > COLUMNS_IN_HALF { " class=\"wide\"" } else { "" };
     format!(
-        "<section><h2>{}</h2><table>{head}<tbody>{rows}</tbody></table>{caption}</section>\n",
+        "<section{class}><h2>{}</h2><table>{head}<tbody>{rows}</tbody></table>{caption}</section>\n",
         escaped(&table.title)
     )
 }
