@@ -17,7 +17,7 @@ use crate::ui::panes::HISTORY;
 use crate::ui::shell::{Feed, Shell, Terminal};
 use crate::units::BytesPerSec;
 
-const FIRST_SAMPLE_CHECK: Duration = Duration::from_millis(20);
+const PIPE_CHECK: Duration = Duration::from_millis(20);
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -67,12 +67,16 @@ fn instead(args: &Args) -> String {
 
 /// Returns once there is a sample. Until then the terminal is left alone, as `ssh` may be asking for a password.
 fn open(args: &Args) -> Result<Box<dyn Timeline>> {
-    if args.follow || args.file.as_os_str() == "-" {
+    if args.follow || args.file.as_os_str() == record::STANDARD_STREAM {
         Terminal::check(&instead(args))?;
     }
     let mut timeline = record::open(&args.file, args.follow)?;
-    while timeline.growing() && timeline.range()?.is_empty() {
-        std::thread::sleep(FIRST_SAMPLE_CHECK);
+    if args.at.is_some() && !args.follow && timeline.growing() {
+        say("reading the pipe to its end, to find that time; add --follow if it has no end");
+        while timeline.growing() {
+            timeline.range()?;
+            std::thread::sleep(PIPE_CHECK);
+        }
     }
     if !timeline.growing() && timeline.range()?.count() < 2 {
         timeline.take_warnings().into_iter().for_each(say);

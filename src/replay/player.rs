@@ -244,6 +244,12 @@ impl Player {
     pub fn tick(&mut self, now: Instant) -> Result<bool> {
         let state = |player: &Self| (player.cursor.number(), player.frames.clone(), player.motion);
         let before = state(self);
+        self.keep_pace(now).inspect_err(|_| self.pause())?;
+        self.pursue_quest()?;
+        Ok(state(self) != before)
+    }
+
+    fn keep_pace(&mut self, now: Instant) -> Result<()> {
         // Asked first, so that no sample slips in between the count and the close.
         let growing = self.growing();
         self.count_frames()?;
@@ -255,8 +261,7 @@ impl Player {
                 self.motion = if growing { Motion::Following } else { Motion::Paused };
             }
         }
-        self.pursue_quest()?;
-        Ok(state(self) != before)
+        Ok(())
     }
 
     fn count_frames(&mut self) -> Result<()> {

@@ -48,17 +48,13 @@ impl Screen {
         loop {
             let now = Instant::now();
             self.catch_up(now);
-            if self.stale && self.terminal.is_ready() {
-                self.terminal.draw(|buffer| self.shell.draw(buffer));
-                self.stale = false;
+            if self.stale {
+                self.stale = !self.terminal.draw(|buffer| self.shell.draw(buffer));
             }
-            let mut input = self.wait(now).await;
-            // Keys that have piled up get one frame between them, but each sees what the one before did.
-            while let Some(next) = input {
-                if self.act_on(next)?.is_break() {
-                    return Ok(());
-                }
-                input = self.terminal.queued_input().inspect(|_| self.catch_up(Instant::now()));
+            if let Some(input) = self.wait(now).await
+                && self.act_on(input)?.is_break()
+            {
+                return Ok(());
             }
         }
     }

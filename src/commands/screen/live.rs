@@ -9,11 +9,9 @@ use tokio::sync::watch;
 use super::calibration::Calibration;
 use crate::calibrate::Outcome;
 use crate::collect::Sampler;
-use crate::peak::Peaks;
 use crate::record::{self, Recorder, Status};
 use crate::replay::Wake;
 use crate::ui::shell::{Feed, LiveRequest, LiveStatus, Notices, Shell};
-use crate::units::BytesPerSec;
 
 /// With a long interval, the first figures come after this, not after a whole one.
 const FIRST_FIGURES: Duration = Duration::from_secs(1);
@@ -90,6 +88,7 @@ impl Live {
         if shell.panes.shows_processes() {
             self.watch_processes();
         }
+        self.status.stopped = self.sampler.ring().is_closed();
         self.tend_recording();
         self.tend_calibration(&mut shell.notices);
         std::mem::replace(&mut shell.feed, self.feed()) != shell.feed
@@ -111,7 +110,7 @@ impl Live {
             self.calibration = None;
             match result {
                 Ok(Some(Outcome { peaks: Some(peaks), summary })) => {
-                    self.sampler.set_peaks(Peaks { given: self.given_peak(), ..peaks });
+                    self.sampler.set_peaks(peaks);
                     notices.tell_and_keep(summary);
                 }
                 Ok(Some(Outcome { peaks: None, summary })) => notices.warn_and_keep(summary),
@@ -120,10 +119,6 @@ impl Live {
             }
         }
         self.status.calibration = self.calibration.as_ref().map(|run| (run.progress.done, run.progress.step.clone()));
-    }
-
-    fn given_peak(&self) -> Option<BytesPerSec> {
-        self.sampler.ring().latest()?.layout.peaks.given
     }
 
     pub fn grant(&mut self, request: LiveRequest, notices: &mut Notices) {

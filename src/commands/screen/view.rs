@@ -53,17 +53,13 @@ impl ViewArgs {
     }
 
     fn panes(&self, config: &Config) -> Result<Panes> {
-        let (sort, filter) = (self.sort.as_deref(), self.filter.as_deref());
-        let pane = or_config(self.pane.as_deref(), config, "pane", |pane| Panes::new(None, None, Some(pane)))?;
-        // Columns differ from pane to pane, so a default that fits its own pane gives way to `--pane`.
-        let own_pane =
-            config.get("pane", str::parse::<String>)?.filter(|own| Panes::new(None, None, Some(own)).is_ok());
-        let (own_pane, pane) = (own_pane.as_deref(), pane.as_deref());
-        let default_sort = or_config(sort, config, "sort", |sort| Panes::new(Some(sort), None, own_pane))?;
-        let default_filter = or_config(filter, config, "filter", |filter| Panes::new(None, Some(filter), own_pane))?;
-        let sort = sort.or(default_sort.as_deref().filter(|sort| Panes::new(Some(sort), None, pane).is_ok()));
-        let filter = filter.or(default_filter.as_deref().filter(|filter| Panes::new(None, Some(filter), pane).is_ok()));
-        Ok(Panes::new(sort, filter, pane).map_err(Misuse)?)
+        let checked = |key, check: fn(Option<&str>) -> Result<Panes, String>| {
+            config.get(key, |text| check(Some(text)).map(|_| text.to_owned()))
+        };
+        let sort = self.sort.clone().or(checked("sort", |sort| Panes::new(sort, None, None))?);
+        let filter = self.filter.clone().or(checked("filter", |filter| Panes::new(None, filter, None))?);
+        let pane = self.pane.clone().or(checked("pane", |pane| Panes::new(None, None, pane))?);
+        Ok(Panes::new(sort.as_deref(), filter.as_deref(), pane.as_deref()).map_err(Misuse)?)
     }
 
     fn theme(&self, config: &Config) -> Result<Theme> {
@@ -80,17 +76,4 @@ impl ViewArgs {
 
 fn switch(on: bool, off: bool) -> Option<bool> {
     (on || off).then_some(on)
-}
-
-/// The flag, or else the config file's text for `key`, which has to pass `check`.
-fn or_config(
-    flag: Option<&str>,
-    config: &Config,
-    key: &str,
-    check: impl FnOnce(&str) -> Result<Panes, String>,
-) -> Result<Option<String>> {
-    match flag {
-        Some(text) => Ok(Some(text.to_owned())),
-        None => config.get(key, |text| check(text).map(|_| text.to_owned())),
-    }
 }

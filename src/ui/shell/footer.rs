@@ -99,12 +99,13 @@ impl Shell {
 
     /// The rows for notices and for what is wrong now, which take at most a quarter of `area`.
     pub(super) fn alerts(&self, area: Rect) -> Vec<Line<'static>> {
+        let stopped = self.live().filter(|live| live.stopped).map(|_| "sampling has stopped: quit to see why".into());
         let failure = self.live().and_then(|live| live.recording_failure.clone());
         let faults =
             self.player.faults().iter().map(|fault| format!("{} collector: {}", fault.collector, fault.reason));
         let warnings = self.player.frame().warnings.first().map(|warning| warning.text.clone());
         let alerts = (self.notices.shown().map(|(text, role)| (text.to_owned(), role)))
-            .chain(failure.into_iter().chain(faults).map(|text| (text, Role::Critical)))
+            .chain(stopped.into_iter().chain(failure).chain(faults).map(|text| (text, Role::Critical)))
             .chain(warnings.map(|text| (text, Role::Warning)));
         let rows = alerts.flat_map(|(text, role)| {
             let rows = wrapped(&printable(&text.replace('\n', " ")), usize::from(area.width).saturating_sub(2));

@@ -44,6 +44,8 @@ pub enum Feed {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct LiveStatus {
     pub interval: Duration,
+    /// The sampler has died.
+    pub stopped: bool,
     /// How much has been recorded.
     pub recording: Option<Duration>,
     /// Why the last recording ended by itself.

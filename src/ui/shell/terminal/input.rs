@@ -76,10 +76,6 @@ impl Inputs {
             () = hangup(&self.tty) => Input::Gone,
         }
     }
-
-    pub fn queued(&mut self) -> Option<Input> {
-        self.typed.try_recv().ok()
-    }
 }
 
 async fn hangup(tty: &AsyncFd<OwnedFd>) {

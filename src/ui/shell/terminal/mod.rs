@@ -101,11 +101,6 @@ impl Terminal {
         self.shown = None;
     }
 
-    /// Whether the last frame has gone out. Over a slow link, frames are skipped and never queued.
-    pub fn is_ready(&self) -> bool {
-        self.output.is_idle()
-    }
-
     /// The next input or, if a frame is `waiting`, [`Input::Ready`] once it can be drawn.
     pub async fn input(&mut self, waiting: bool) -> Input {
         tokio::select! {
@@ -114,22 +109,23 @@ impl Terminal {
         }
     }
 
-    /// An input that has come already.
-    pub fn queued_input(&mut self) -> Option<Input> {
-        self.inputs.queued()
-    }
-
-    pub fn draw(&mut self, paint: impl FnOnce(&mut Buffer)) {
+    /// Returns whether the frame was sent. While a slow link carries the last one, frames are skipped, not queued.
+    pub fn draw(&mut self, paint: impl FnOnce(&mut Buffer)) -> bool {
         let area = size();
         let mut next = std::mem::take(&mut self.spare);
         next.resize(area);
         next.reset();
         paint(&mut next);
+        if !self.output.is_idle() {
+            self.spare = next;
+            return false;
+        }
         let shown = self.shown.take().filter(|shown| shown.area == area);
         let clear = if shown.is_some() { "" } else { CLEAR };
         self.spare = shown.unwrap_or_else(|| Buffer::empty(area));
         self.output.send(clear.to_owned() + &wire::changes(&self.spare, &next));
         self.shown = Some(next);
+        true
     }
 }
 
