@@ -193,7 +193,7 @@ impl Printer {
     fn write(&mut self, frame: Frame) -> io::Result<()> {
         // JSON holds its own gaps and warnings.
         if let Some(per) = self.per {
-            self.notices.new_in(&frame, per.main_figures()).into_iter().for_each(say);
+            self.notices.new_in(&frame, per.subjects()).into_iter().for_each(say);
         }
         self.buffer.clear();
         self.formatter.write(&mut self.buffer, frame)?;

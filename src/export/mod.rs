@@ -1,5 +1,6 @@
 //! Frames for scripts and other programs.
 
+mod counted;
 mod feed;
 mod format;
 pub mod json;
@@ -10,6 +11,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 
+pub use counted::counted_time;
 pub use feed::Feed;
 pub use format::Formatter;
 pub use notices::Notices;

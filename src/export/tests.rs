@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::*;
 use crate::filter::Filter;
 use crate::model::Frame;
-use crate::sample::{Layout, Metric, Origin, ProcessSample, ProcessUse};
+use crate::sample::{Caveat, Layout, Metric, Origin, ProcessSample, ProcessUse};
 use crate::testing::{Load, Simulation, amd_server, laptop, no_counters, server};
 
 const MANUAL: &str = include_str!("../../docs/scripting.md");
@@ -175,10 +175,12 @@ fn text_is_aligned_under_a_repeating_header() {
 }
 
 #[test]
-fn a_notice_is_given_once() {
-    let (mut notices, frame) = (Notices::default(), frame(no_counters()));
-    assert_eq!(notices.new_in(&frame, &[Metric::Dram]).len(), 1);
-    assert_eq!(notices.new_in(&frame, &[Metric::Dram]), [""; 0]);
+fn a_notice_is_given_once_and_only_about_what_is_shown() {
+    let caveat = |figure| Caveat { figure, socket: None, text: "it reads low".into() };
+    let frame = frame(Layout { caveats: vec![caveat(Metric::TlbWalks), caveat(Metric::Pmm)], ..no_counters() });
+    let mut notices = Notices::default();
+    assert_eq!(notices.new_in(&frame, Per::Socket.subjects())[1..], ["warning (PMM bandwidth): it reads low"]);
+    assert_eq!(notices.new_in(&frame, Per::Socket.subjects()), [""; 0]);
 }
 
 #[test]

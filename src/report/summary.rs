@@ -10,6 +10,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::tally::{Count, Spread, Total};
+use crate::export::counted_time;
 use crate::machine::Tier;
 use crate::model::{Channel, Figure, Frame, Known, Memory, Peak, PeakSource, Socket, Traffic, VerdictKind};
 use crate::sample::{Caveat, Gap, Layout, Source};
@@ -200,7 +201,7 @@ impl SocketSummary {
         for summary in &mut self.memories {
             summary.add(socket.memory(summary.tier).unwrap_or(&Memory::default()), step);
         }
-        self.dram_joules.add(socket.dram_joules, step.interval);
+        self.dram_joules.add(socket.dram_joules, counted_time(socket.dram_joules, socket.dram_watts, step.interval));
         self.package_joules.add(socket.package_joules, step.interval);
         self.directory_updates.add(amount(socket.directory_updates, step), step.interval);
         if let Some(verdict) = &socket.verdict {
@@ -259,9 +260,10 @@ impl Flow {
     }
 
     fn add(&mut self, moved: Traffic<Bytes>, rate: Known<BytesPerSec>, suspect: bool, step: Step) {
-        self.read.add(moved.read, step.interval);
-        self.write.add(moved.write, step.interval);
-        self.total.add(moved.total, step.interval);
+        let counted = counted_time(moved.seen(), rate, step.interval);
+        self.read.add(moved.read, counted);
+        self.write.add(moved.write, counted);
+        self.total.add(moved.total, counted);
         if suspect {
             self.suspect = self.suspect.saturating_add(step.interval);
         } else if step.rated {

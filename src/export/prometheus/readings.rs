@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
+use std::time::Duration;
 
 use super::families::Family;
+use crate::export::counted_time;
 use crate::model::{Channel, Figure, Frame, Known, Memory, Socket, VerdictKind};
 use crate::sample::Metric;
 use crate::units::{Nanoseconds, SocketId, Unit};
@@ -20,7 +22,7 @@ pub struct Reading {
 
 pub fn of(frame: &Frame) -> Vec<Reading> {
     let mut readings = Vec::new();
-    let mut machine = Scope { readings: &mut readings, labels: Labels::new(), seconds: frame.interval.as_secs_f64() };
+    let mut machine = Scope { readings: &mut readings, labels: Labels::new(), interval: frame.interval };
     notes(&mut machine, Family::Gap, frame.gaps().map(|gap| (gap.figure, gap.socket)));
     notes(&mut machine, Family::Warning, frame.caveats().map(|caveat| (caveat.figure, caveat.socket)));
     for each in &frame.sockets {
@@ -75,7 +77,8 @@ fn memory(scope: &mut Scope, memory: &Memory) {
     scope.figure(Family::Write, memory.moved.write);
     scope.figure(Family::Traffic, memory.moved.total);
     if memory.moved.seen().is_some() {
-        scope.push(Family::Counted, scope.seconds, false);
+        let counted = counted_time(memory.moved.seen(), memory.rate.seen(), scope.interval);
+        scope.push(Family::Counted, counted.as_secs_f64(), false);
         scope.flag(Family::Suspect, memory.suspect);
     }
     if let Some(source) = memory.source {
@@ -117,14 +120,13 @@ fn channel(scope: &mut Scope, channel: &Channel) {
 struct Scope<'a> {
     readings: &'a mut Vec<Reading>,
     labels: Labels,
-    /// The length of the interval.
-    seconds: f64,
+    interval: Duration,
 }
 
 impl Scope<'_> {
     fn extended(&mut self, label: Option<(&'static str, String)>) -> Scope<'_> {
         let labels = self.labels.iter().cloned().chain(label).collect();
-        Scope { readings: self.readings, labels, seconds: self.seconds }
+        Scope { readings: self.readings, labels, interval: self.interval }
     }
 
     fn with(&mut self, name: &'static str, value: impl Display) -> Scope<'_> {
@@ -159,7 +161,7 @@ impl Scope<'_> {
 
     /// A rate, as what it adds to a counter over the interval.
     fn rate<T: Unit>(&mut self, family: Family, figure: Known<T>) {
-        let seconds = self.seconds;
+        let seconds = self.interval.as_secs_f64();
         self.converted(family, figure, |rate| rate * seconds);
     }
 }

@@ -9,6 +9,7 @@ use std::time::Duration;
 pub use self::csv::Csv;
 pub use self::text::Text;
 use super::json::is_dated;
+use super::notices::Subjects;
 use crate::filter::{ChannelRow, Field, Filter, MemoryRow, Row as _};
 use crate::model::{Channel, Consumer, Cpu, Frame, Memory, Socket};
 use crate::sample::Metric;
@@ -47,14 +48,20 @@ impl Per {
         matches!(self, Per::Process | Per::Cgroup)
     }
 
-    /// The figures that these rows are mainly read for.
-    pub fn main_figures(self) -> &'static [Metric] {
-        match self {
-            Per::Socket | Per::Machine => &[Metric::Dram, Metric::DramWrites],
-            Per::Channel => &[Metric::Dram, Metric::DramWrites, Metric::Channels],
-            Per::Cpu => &[Metric::Offcore],
-            Per::Process | Per::Cgroup => &[Metric::Processes],
-        }
+    pub fn subjects(self) -> Subjects {
+        use Metric::*;
+        let (main, others): (&[Metric], &[Metric]) = match self {
+            Per::Socket => {
+                (&[Dram, DramWrites], &[Pmm, Hbm, Utilization, RpqLatency, NearHit, DramWatts, Probe, Verdict])
+            }
+            Per::Channel => {
+                (&[Dram, DramWrites, Channels], &[Pmm, Hbm, Utilization, Rpq, Wpq, RpqLatency, QueueBusy, RowHit])
+            }
+            Per::Cpu => (&[Offcore], &[Parallelism, OffcoreLatency, L1dPending, Stall, RemoteShare, TlbWalks]),
+            Per::Process | Per::Cgroup => (&[Processes], &[]),
+            Per::Machine => (&[Dram, DramWrites], &[DramWatts, Probe]),
+        };
+        Subjects { main, others }
     }
 }
 

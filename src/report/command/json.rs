@@ -26,7 +26,7 @@ impl CommandReport {
             json.field("exit_code", self.exit_code());
             json.field("signal", self.status.signal());
             json.list("gaps", self.gaps(), json::gap);
-            json.list("warnings", &during.caveats, json::caveat);
+            json.list("warnings", self.caveats(), json::caveat);
             json.object("total", |json| flow(json, &during.total, Some(&self.background.total)));
             json.list("sockets", &during.sockets, |json, socket| self.socket(json, socket));
             json.nullable("probe", during.probe.highest(), |json, highest| {

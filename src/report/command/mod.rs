@@ -12,7 +12,7 @@ use std::time::Duration;
 use super::{MemorySummary, SocketSummary, Summary};
 use crate::machine::Tier;
 use crate::model::Known;
-use crate::sample::{Gap, Metric, Mode};
+use crate::sample::{Caveat, Gap, Metric, Mode};
 use crate::units::Watts;
 
 pub struct CommandReport {
@@ -45,6 +45,26 @@ impl CommandReport {
             let mut concerned = self.during.sockets.iter().filter(|each| gap.socket.is_none() || gap.socket == each.id);
             concerned.any(|socket| self.lacks(socket, gap.figure))
         })
+    }
+
+    /// Why figures of this report may be wrong.
+    fn caveats(&self) -> impl Iterator<Item = &Caveat> {
+        use Metric::*;
+        let shown = [
+            Dram,
+            DramWrites,
+            Pmm,
+            Hbm,
+            Channels,
+            Utilization,
+            DramWatts,
+            PackageWatts,
+            Underfills,
+            DirectoryUpdates,
+            Verdict,
+            Probe,
+        ];
+        self.during.caveats.iter().filter(move |caveat| shown.contains(&caveat.figure))
     }
 
     fn lacks(&self, socket: &SocketSummary, figure: Metric) -> bool {

@@ -132,7 +132,7 @@ impl CommandReport {
             let time = seconds(time);
             notes.push(format!("For {time} the rate was above what the wires carry: p95 and highest leave that out."));
         }
-        notes.extend(Notices::default().new_among(self.gaps(), &self.during.caveats));
+        notes.extend(Notices::default().new_among(self.gaps(), self.caveats()));
         notes
     }
 }

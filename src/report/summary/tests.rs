@@ -68,6 +68,16 @@ fn a_stall_loses_no_bytes_and_a_suspend_is_uncovered() {
 }
 
 #[test]
+fn a_late_reading_does_not_skew_the_mean() {
+    let (mut machine, mut summary) = (Simulation::new(server(1, 2, 2)), Summary::default());
+    let mut sample = machine.step(Load::BUSY);
+    sample.uptime -= SECOND / 5;
+    summary.push(&machine.derive(sample));
+    assert_near(dram(&summary).flow.mean(), PEAK * 0.4);
+    assert_near(summary.sockets[0].dram_joules.per_second::<crate::units::Watts>(), 20.0);
+}
+
+#[test]
 fn a_tier_that_shows_itself_late_was_quiet_before() {
     let mut layout = server(1, 2, 2);
     layout.memories.iter_mut().for_each(|info| info.unconfirmed = info.tier == Tier::Pmm);
