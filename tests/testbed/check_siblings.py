@@ -24,7 +24,7 @@ class Siblings(unittest.TestCase):
         files = [MACHINES / f"{name}.toml" for name in SIBLINGS]
         command = [TESTBED, "conform", MEMTOP, *files, "--only", "rates"]
         done = subprocess.run(command, check=False, capture_output=True, text=True)
-        self.assertIn(f"machines: {len(files)} passed, 0 failed", done.stdout, done.stderr)
+        self.assertTrue(f"machines: {len(files)} passed, 0 failed" in done.stdout, done.stderr + done.stdout)
 
 
 if __name__ == "__main__":
