@@ -57,7 +57,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
         None => player.play()?,
     }
     Terminal::check(&instead(&args))?;
-    let shell = Shell::new(Feed::Recording, player, panes, theme);
+    let mut shell = Shell::new(Feed::Recording, player, panes, theme);
+    if args.file.as_os_str() == record::STANDARD_STREAM && shell.player.growing() {
+        shell.notices.tell("if this pipe comes from ssh, start that as `ssh -n`, or it takes some of your keys");
+    }
     block_on(async { show(shell, None, mouse, wake, Shutdown::listen()?).await })
 }
 

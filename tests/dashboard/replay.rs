@@ -51,8 +51,8 @@ fn replay_shows_the_figures_that_were_shown_live() {
 /// Each channel's name, and its reads.
 fn channels(screen: &str) -> Vec<(String, f64)> {
     let rows = screen.lines().filter_map(|row| {
-        let words: Vec<_> = row.trim_start_matches(['│', ' ', '▸', '›']).split_whitespace().collect();
-        let [socket @ ("s0" | "s1"), tier, id, read, ..] = words[..] else { return None };
+        let words: Vec<_> = row.trim_start_matches('│').split_whitespace().collect();
+        let [socket @ ("s0" | "s1"), tier, id, _node, read, ..] = words[..] else { return None };
         Some((format!("{socket} {tier} {id}"), read.trim_start_matches('~').parse().ok()?))
     });
     rows.collect()

@@ -15,7 +15,7 @@ use crate::units::Share;
 pub struct Calibration {
     news: Receiver<News>,
     cancel: Arc<AtomicBool>,
-    pub progress: Progress,
+    progress: Progress,
 }
 
 enum News {
@@ -38,6 +38,12 @@ impl Calibration {
 
     pub fn cancel(&self) {
         self.cancel.store(true, Ordering::Relaxed);
+    }
+
+    /// How far it is, and what it is doing.
+    pub fn status(&self) -> (Share, String) {
+        let step = if self.cancel.load(Ordering::Relaxed) { "cancelling" } else { &self.progress.step };
+        (self.progress.done, step.to_owned())
     }
 
     /// Takes in the progress, and gives the result once there is one: `None` inside if it was cancelled.

@@ -96,9 +96,10 @@ impl Screen {
             Input::Mouse(event) => self.shell.mouse(event),
             Input::Resized => self.terminal.repaint(),
             Input::Suspend => self.terminal.suspend()?,
-            Input::Resumed => self.terminal.take_over()?,
+            Input::Resumed if self.terminal.take_over().is_ok() => {}
             Input::Ready => {}
-            Input::Gone => return Ok(Break(())),
+            // A hangup sends SIGCONT too.
+            Input::Resumed | Input::Gone => return Ok(Break(())),
         }
         Ok(Continue(()))
     }

@@ -118,7 +118,7 @@ impl Live {
                 Err(error) => notices.warn_and_keep(format!("cannot calibrate: {error:#}")),
             }
         }
-        self.status.calibration = self.calibration.as_ref().map(|run| (run.progress.done, run.progress.step.clone()));
+        self.status.calibration = self.calibration.as_ref().map(Calibration::status);
     }
 
     pub fn grant(&mut self, request: LiveRequest, notices: &mut Notices) {

@@ -25,15 +25,17 @@ pub fn columns(area: Rect) -> Rect {
 /// The best measure of load that the recording has, by name, and each column's height from 0 to 1.
 fn heights(strip: &Strip) -> (&'static str, Vec<Option<f64>>) {
     type Measure = fn(&Bucket) -> Option<f64>;
-    let measures: [(_, Measure, Option<f64>); 3] = [
-        ("of peak", |bucket| Some(bucket.utilization?.0), Some(1.0)),
-        ("traffic", |bucket| Some(bucket.rate?.0), None),
-        ("latency", |bucket| Some(bucket.latency?.0), None),
+    /// The values at the bottom and the top, from the lowest and the highest in view.
+    type Scale = fn(f64, f64) -> (f64, f64);
+    let measures: [(_, Measure, Scale); 3] = [
+        ("of peak", |bucket| Some(bucket.utilization?.0), |_, _| (0.0, 1.0)),
+        ("traffic", |bucket| Some(bucket.rate?.0), |_, highest| (0.0, highest)),
+        ("latency", |bucket| Some(bucket.latency?.0), |lowest, highest| (lowest, highest.max(1.5 * lowest))),
     ];
-    let usable = measures.into_iter().find_map(|(name, measure, top)| {
+    let usable = measures.into_iter().find_map(|(name, measure, scale)| {
         let values = || strip.columns.iter().map(|bucket| measure(bucket.as_ref()?));
-        let highest = values().flatten().reduce(f64::max)?;
-        Some((name, values().map(|value| Some(value? / top.unwrap_or(highest))).collect()))
+        let (bottom, top) = scale(values().flatten().reduce(f64::min)?, values().flatten().reduce(f64::max)?);
+        Some((name, values().map(|value| Some((value? - bottom) / (top - bottom))).collect()))
     });
     usable.unwrap_or(("", Vec::new()))
 }

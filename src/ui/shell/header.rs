@@ -10,16 +10,19 @@ use ratatui::text::{Line, Span};
 use super::{Feed, draw_line};
 use crate::machine::{Machine, Tier, distinct};
 use crate::model::Frame;
-use crate::replay::{Clock, Motion};
+use crate::replay::{Clock, Moment, Motion};
 use crate::sample::Origin;
 use crate::text::printable;
 use crate::ui::theme::{Role, Theme};
 use crate::units::show_duration;
 
 const SPACING: &str = "  ";
+const RECENT_INTERVALS: usize = 9;
+const JITTER: f64 = 0.04;
 
 pub struct Header<'a> {
     pub frame: &'a Frame,
+    pub history: &'a [Moment],
     pub feed: &'a Feed,
     pub motion: Motion,
     pub speed: f64,
@@ -104,8 +107,8 @@ impl Header<'_> {
         let clock = Clock::of(&self.frame.layout);
         let (recording, interval, date) = match self.feed {
             Feed::Live(live) => (live.recording, live.interval, None),
-            Feed::Recording => (None, rounded(self.frame.interval), clock.date(self.frame.time)),
-            Feed::Demo => (None, rounded(self.frame.interval), None),
+            Feed::Recording => (None, usual_interval(self.history), clock.date(self.frame.time)),
+            Feed::Demo => (None, usual_interval(self.history), None),
         };
         let bold = |role| theme.style(role).add_modifier(Modifier::BOLD);
         let simulated = (*self.feed == Feed::Demo).then(|| " SIMULATED ".into());
@@ -142,11 +145,15 @@ impl Header<'_> {
     }
 }
 
-/// To two digits, which hides the jitter of a measured interval.
-fn rounded(interval: Duration) -> Duration {
-    let millis = (interval.as_secs_f64() * 1e3).round() as u64;
-    let step = 10_u64.pow(millis.max(10).ilog10() - 1);
-    Duration::from_millis(millis.saturating_add(step / 2) / step * step)
+/// The interval that was asked for, as far as the measured ones tell: their recent median, rounded.
+fn usual_interval(history: &[Moment]) -> Duration {
+    let mut recent: Vec<_> = history.iter().rev().take(RECENT_INTERVALS).map(|moment| moment.interval).collect();
+    recent.sort_unstable();
+    let millis = recent.get(recent.len() / 2).map_or(0.0, |median| median.as_secs_f64() * 1e3);
+    let magnitude = 10_f64.powf(millis.max(1.0).log10().floor());
+    let rounded = [magnitude, magnitude / 10.0].map(|step| (millis / step).round() * step);
+    let roundest = if (rounded[0] - millis).abs() <= millis * JITTER { rounded[0] } else { rounded[1] };
+    Duration::from_millis(roundest.round() as u64)
 }
 
 fn stopwatch(length: Duration) -> String {
@@ -182,4 +189,18 @@ fn modules(machine: &Machine) -> String {
         Some(format!("{} x {name}", machine.modules(tier).count()))
     });
     tiers.collect::<Vec<_>>().join(" + ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn jitter_does_not_show_in_the_interval() {
+        for (measured, usual) in [([1040, 960, 985], 1000), ([251, 249, 3000], 250), ([1498, 1503, 600], 1500)] {
+            let moment = |millis| Moment { interval: Duration::from_millis(millis), ..Moment::default() };
+            assert_eq!(usual_interval(&measured.map(moment)), Duration::from_millis(usual));
+        }
+        assert_eq!(usual_interval(&[]), Duration::ZERO);
+    }
 }

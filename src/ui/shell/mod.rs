@@ -149,6 +149,7 @@ impl Shell {
         let player = &self.player;
         Header {
             frame: player.frame(),
+            history: player.history(),
             feed: &self.feed,
             motion: player.motion(),
             speed: player.speed(),
