@@ -23,6 +23,10 @@ limited quota cpu.max '150000 100000' '--duration 1s --array-size 1MB'
 run nodes memtop calibrate --format json --duration 10s --array-size 4MB
 find /run/state -type f > unforced.files
 
+# A limit keeps the arrays small, and so the emulated runs short.
+mkdir /sys/fs/cgroup/rest
+echo 100M > /sys/fs/cgroup/rest/memory.max
+echo 0 > /sys/fs/cgroup/rest/cgroup.procs
 run forced taskset -c 0 memtop calibrate --quick --force --format json
 run stat memtop stat --count 1 --format json
 run readonly env XDG_STATE_HOME=/usr/state taskset -c 0 memtop calibrate --quick --force
