@@ -26,9 +26,16 @@ PATIENCE = 30
 TORN_BYTES = 2000
 
 
-def inside(test: str, recording: Path, samples: int = 0) -> dict[str, float]:
+def build(*arguments: str) -> Path:
+    """The program that this cargo command makes."""
+    command = ["cargo", *arguments, "--quiet", "--release", "--message-format=json"]
+    printed = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    return next(Path(path) for line in printed.splitlines() if (path := json.loads(line).get("executable")))
+
+
+def inside(tests: Path, test: str, recording: Path, samples: int = 0) -> dict[str, float]:
     """Runs one of the ignored tests in src/record/tests/benchmark.rs."""
-    command = ["cargo", "test", "-q", "--release", "--lib", f"benchmark::{test}", "--", "--ignored", "--nocapture"]
+    command = [str(tests), f"benchmark::{test}", "--ignored", "--nocapture"]
     settings = {**os.environ, "RECORDING": str(recording), "SAMPLES": str(samples)}
     printed = subprocess.run(command, env=settings, check=True, stdout=subprocess.PIPE, text=True).stdout
     return next(json.loads(line) for line in printed.splitlines() if line.startswith("{"))
@@ -110,16 +117,15 @@ def main() -> None:
     parser.add_argument("--days", type=int, nargs="+", default=[1, 10])
     parser.add_argument("--folder", help="where to write; it should be on a disk, not in memory")
     args = parser.parse_args()
-    subprocess.run(["cargo", "build", "-q", "--release"], check=True)
-    memtop = Path(os.environ.get("CARGO_TARGET_DIR", "target")).resolve() / "release/memtop"
+    memtop, tests = build("build"), build("test", "--lib", "--no-run")
     for days in args.days:
         with tempfile.TemporaryDirectory(dir=args.folder) as folder:
             recording = Path(folder).resolve() / "days.mcap"
-            written = inside("write_days", recording, days * DAY)
+            written = inside(tests, "write_days", recording, days * DAY)
             size = recording.stat().st_size
             print(f"{days} d: {size / 1e6:.0f} MB, {size / written['values']:.2f} bytes a value")
             print(f"  writing:  peak memory {written['writer_kib'] * 1024 / 1e6:.1f} MB")
-            print(f"  decoding: {days * DAY / inside('decode_all', recording)['seconds']:.0f} samples a second")
+            print(f"  decoding: {days * DAY / inside(tests, 'decode_all', recording)['seconds']:.0f} samples a second")
             print(f"  finished: {measure_replay(memtop, recording, days)}")
             os.truncate(recording, size - TORN_BYTES)
             print(f"  killed:   {measure_replay(memtop, recording, days)}", flush=True)

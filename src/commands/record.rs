@@ -106,7 +106,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
 fn tell_of_gaps(sampler: &Sampler) {
     if let Some(sample) = sampler.ring().latest() {
         let gaps = sample.layout.gaps.iter().filter(|gap| gap.figure == Metric::Dram);
-        Notices::default().new_among(gaps, &sample.layout.caveats).into_iter().for_each(say);
+        let caveats = sample.layout.caveats.iter().filter(|caveat| caveat.figure == Metric::Dram);
+        Notices::default().new_among(gaps, caveats).into_iter().for_each(say);
     }
 }
 

@@ -25,8 +25,8 @@ class Recording(unittest.TestCase):
         self.assertEqual(len(frames), 4)
         self.assertNotIn("not measured", self.files["said"])
         for socket, true in zip(frames[-1]["sockets"], guest.truth("cascadelake")["sockets"], strict=True):
-            ratio = socket["dram"]["total_bytes_per_s"] / true["dram"]["total_bytes_per_s"]
-            self.assertAlmostEqual(ratio, 1, delta=0.03)
+            reads = sum(channel["read_bytes_per_s"] for channel in true["dram"])
+            self.assertAlmostEqual(socket["dram"]["read_bytes_per_s"] / reads, 1, delta=0.03)
 
     def test_a_kill_loses_three_seconds_at_most(self) -> None:
         last = datetime.fromisoformat(guest.frames(self.files["survived"])[-1]["time"])

@@ -94,7 +94,7 @@ impl Opener {
         let is_mcap = start.starts_with(mcap::MAGIC);
         if is_mcap { check_profile(&start) } else { check_log(&start) }?;
         let input = io::Cursor::new(start).chain(pipe);
-        let fill = move |spool: &mut Spool| if is_mcap { spool.copy(input) } else { spool.convert(input) };
+        let fill = move |spool: &mut Spool| if is_mcap { spool.copy(input) } else { spool.convert_or_copy(input) };
         self.spooled(Spooled::start(&self.name, &self.context, fill)?)
     }
 

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context as _, Result, anyhow, ensure};
 
 use super::context::Context;
-use super::source::{Bytes, Growth, Source};
+use super::source::{Bytes, Growth, READ_SIZE, Source};
 use crate::import::read_log;
 use crate::record::format::Encoder;
 
@@ -77,7 +77,7 @@ impl Spool {
     }
 
     pub fn copy(&mut self, input: impl Read) -> Result<()> {
-        let mut input = BufReader::with_capacity(super::source::READ_SIZE, input);
+        let mut input = BufReader::with_capacity(READ_SIZE, input);
         while let bytes @ [_, ..] = input.fill_buf()? {
             self.append(bytes)?;
             let length = bytes.len();
@@ -96,6 +96,18 @@ impl Spool {
         Ok(())
     }
 
+    /// What is no log may be a recording behind other text, such as what a remote shell prints as it starts.
+    pub fn convert_or_copy(&mut self, input: impl Read) -> Result<()> {
+        let mut input = Remembered { input, start: Vec::new() };
+        let outcome = self.convert(&mut input);
+        let Remembered { input, start } = input;
+        let is_recording = start.len() < READ_SIZE && memchr::memmem::find(&start, mcap::MAGIC).is_some();
+        if outcome.is_err() && is_recording && self.file.metadata()?.len() == 0 {
+            return self.copy(start.as_slice().chain(input));
+        }
+        outcome
+    }
+
     /// `log`, with its end a wait for more, as in `tail -f`.
     pub fn tail(&self, log: File) -> impl Read + use<> {
         Tailed { log, source: self.source.clone() }
@@ -105,6 +117,22 @@ impl Spool {
 impl Drop for Spool {
     fn drop(&mut self) {
         self.end(Err(CRASHED.to_owned()));
+    }
+}
+
+/// Keeps all that is read, until that is [`READ_SIZE`] or more.
+struct Remembered<R> {
+    input: R,
+    start: Vec<u8>,
+}
+
+impl<R: Read> Read for Remembered<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.input.read(buffer)?;
+        if self.start.len() < READ_SIZE {
+            self.start.extend(&buffer[..count]);
+        }
+        Ok(count)
     }
 }
 

@@ -68,12 +68,12 @@ fn a_followed_file_that_is_overwritten_is_an_error() {
 }
 
 #[test]
-fn a_pipe_opens_at_its_first_sample_and_can_be_read_again() {
+fn a_pipe_opens_at_its_first_sample_behind_a_greeting_and_can_be_read_again() {
     let (folder, written) = (tempfile::tempdir().unwrap(), samples(200));
     let (path, pieces) = (folder.path().join("pipe"), pieces(&written));
     make_pipe(&path);
     let mut pipe = File::options().read(true).write(true).open(&path).unwrap();
-    pipe.write_all(&pieces[0]).unwrap();
+    pipe.write_all(&[b"Welcome to db-17\n", &pieces[0][..]].concat()).unwrap();
     let mut timeline = open(&path, false).unwrap();
     assert_eq!((timeline.range().unwrap(), timeline.growing()), (0..1, true));
 
