@@ -42,7 +42,10 @@ fn messages(file: &[u8], topic: Topic) -> Vec<Range<usize>> {
     records.filter(|at| Message::parse(&file[at.clone()]).is_some_and(|found| found.head.topic == topic)).collect()
 }
 
-fn decode(bytes: &[u8]) -> anyhow::Result<(Vec<(u64, Sample)>, Vec<String>)> {
+type Numbered = Vec<(u64, Sample)>;
+
+/// With the warnings.
+fn decode(bytes: &[u8]) -> anyhow::Result<(Numbered, Vec<String>)> {
     let mut read = Vec::new();
     read_to_end(bytes, &mut |number, sample| read.push((number, sample))).map(|warnings| (read, warnings))
 }
