@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use super::event::Meaning;
 use crate::import::number::{self, ThreeDigits, is_whole};
@@ -78,6 +78,12 @@ impl Row {
     pub fn amount(&self, meaning: Meaning) -> Result<Option<f64>> {
         let Some(number) = self.number()? else { return Ok(None) };
         let is_energy = matches!(meaning.quantity, Quantity::DramJoules | Quantity::PackageJoules);
+        // Only the mean of several runs, in JSON, is a count with a fraction.
+        let is_count = number.fract() == 0.0 || (self.form == Form::Json && self.time.is_none());
+        ensure!(
+            is_count || !self.unit.is_empty(),
+            "{number} is no count, and has no unit: use the log as perf wrote it"
+        );
         let factor = match self.unit.as_str() {
             unit if is_energy => (unit == "joules").then_some(1.0),
             "" => Some(f64::from(meaning.per_count)),

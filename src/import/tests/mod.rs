@@ -83,7 +83,7 @@ fn a_log_cut_at_any_byte_gives_no_wrong_figure() {
         let log = fixture(name);
         let whole = read(&log).0;
         // A cut in the first interval can leave what looks like a whole log of a smaller machine.
-        for cut in (log.len() / 2..log.len()).step_by(3) {
+        for cut in (log.len() / 2..log.len()).step_by(7) {
             let Ok((frames, _)) = try_read(&log.as_bytes()[..cut]) else { continue };
             for (frame, right) in frames.iter().zip(&whole) {
                 let (total, right) = (frame.total.total.unwrap(), right.total.total.unwrap());

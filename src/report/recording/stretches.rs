@@ -81,7 +81,13 @@ impl Busiest {
         let Some(stretch) = stretch else { return };
         let rank = self.stretches.partition_point(|kept| kept.excess >= stretch.excess);
         self.stretches.insert(rank, stretch);
-        self.stretches.truncate(MOST_STRETCHES);
+        if self.stretches.len() > MOST_STRETCHES {
+            // The stretch with the highest interval stays, however short it is.
+            let highest = |stretch: &Stretch| stretch.rates.highest().map(Figure::get);
+            let (others, last) = self.stretches.split_at(MOST_STRETCHES);
+            let last_stays = others.iter().all(|other| highest(other) < highest(&last[0]));
+            self.stretches.remove(MOST_STRETCHES - usize::from(last_stays));
+        }
     }
 }
 

@@ -77,9 +77,9 @@ pub fn length(time: Duration) -> String {
     let rounded = |step: u64| Duration::from_secs((time.as_secs_f64() / step as f64).round() as u64 * step);
     match time.as_millis() {
         0 => show_duration(Duration::from_micros(time.as_micros() as u64)),
-        millis @ ..950 => format!("{millis}ms"),
-        ..9_950 => format!("{:.1}s", time.as_secs_f64()),
-        ..3_600_000 => show_duration(rounded(1)),
+        millis @ 1..950 => format!("{millis}ms"),
+        950..9_950 => format!("{:.1}s", time.as_secs_f64()),
+        9_950..3_600_000 => show_duration(rounded(1)),
         _ => show_duration(rounded(60)),
     }
 }

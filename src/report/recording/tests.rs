@@ -62,6 +62,18 @@ fn the_busiest_stretch_has_its_time_in_the_hosts_zone_and_its_process() {
 }
 
 #[test]
+fn a_short_spike_is_listed_among_longer_stretches() {
+    let mut loads = [(Load::BUSY, 20), (Load::IDLE, 40)].repeat(7);
+    loads.insert(6, (Load::STREAM, 1));
+    loads.insert(7, (Load::IDLE, 1));
+    let stretches = digest(server(1, 2, 1), &loads).busiest.stretches;
+    assert_eq!(
+        stretches.iter().map(|stretch| stretch.moved.covered.as_secs()).collect::<Vec<_>>(),
+        [20, 20, 20, 20, 1]
+    );
+}
+
+#[test]
 fn a_steady_load_is_one_stretch() {
     assert_eq!(digest(server(1, 2, 1), &[(Load::BUSY, 30)]).busiest.stretches.len(), 1);
 }

@@ -187,9 +187,15 @@ impl<'a> Chart<'a> {
         let is_merged = !self.digest.trace.grain.is_zero();
         let means = self.outline(false, |level| is_merged.then(|| (level.mean(), 0.0)));
         // A gap shorter than a step shows as a hair.
-        let gaps = each(&self.steps, |Step { left, slice, level, right }| {
+        let gaps = each(self.steps.iter().enumerate(), |(at, Step { left, slice, level, right })| {
             let missed = 1.0 - level.map_or(0.0, |level| level.known.div_duration_f64(slice.length));
-            if missed > 0.0 { rectangle(*left, (right - left) * missed, 0.0, HEIGHT) } else { String::new() }
+            let width = (right - left) * missed;
+            let goes_on = self.steps.get(at + 1).is_some_and(|next| next.level.is_none());
+            if missed > 0.0 {
+                rectangle(if goes_on { right - width } else { *left }, width, 0.0, HEIGHT)
+            } else {
+                String::new()
+            }
         });
         let paths = [
             (if is_probe { Key::Latency } else { Key::Total }, unsplit),
