@@ -159,20 +159,21 @@ impl std::fmt::Display for Remark {
 impl Event {
     /// As perf takes it, such as `uncore_imc_*/event=0x04,umask=0x03/`, or else the file that it is read from.
     pub fn selector(&self) -> String {
-        let stem = |unit: &String| match self.units.len() {
-            1 => unit.clone(),
-            _ if unit.ends_with(|c: char| c.is_ascii_digit()) => {
-                format!("{}*", unit.trim_end_matches(|c: char| c.is_ascii_digit()))
-            }
-            _ => unit.clone(),
+        let alike = |unit: &String| unit.split(|c: char| c.is_ascii_digit()).collect::<String>();
+        let kinds = grouped(self.units.iter().map(|unit| (alike(unit), unit)));
+        let selector = |(_, units): (String, Vec<&String>)| {
+            let unit = if units.len() == 1 { units[0].clone() } else { starred(units[0]) };
+            if self.encoding.is_empty() { unit } else { format!("{unit}/{}/", self.encoding) }
         };
-        let stems = crate::machine::distinct(self.units.iter().map(stem));
-        let selector = |unit| if self.encoding.is_empty() { unit } else { format!("{unit}/{}/", self.encoding) };
-        match &stems[..] {
-            [first, _, _, ..] => format!("{} and {} more", selector(first.clone()), stems.len() - 1),
-            _ => listed(stems.into_iter().map(selector)),
-        }
+        listed(kinds.into_iter().map(selector))
     }
+}
+
+/// `uncore_m2m_*` for `uncore_m2m_0`: the last number is the one that counts units.
+fn starred(unit: &str) -> String {
+    let digit = |c: char| c.is_ascii_digit();
+    let end = unit.rfind(digit).map_or(unit.len(), |at| at + 1);
+    format!("{}*{}", unit[..end].trim_end_matches(digit), &unit[end..])
 }
 
 #[cfg(test)]

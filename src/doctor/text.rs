@@ -1,6 +1,6 @@
 //! The findings as a page of text, 80 columns wide.
 
-use textwrap::{Options, WordSplitter};
+use textwrap::{Options, WordSeparator, WordSplitter};
 
 use super::{Event, Finding, Remark, Status, findings, grouped, listed};
 use crate::machine::{Machine, Module, Tier};
@@ -8,6 +8,7 @@ use crate::model::{Frame, Socket};
 use crate::text::{counted, printable};
 
 const WIDTH: usize = 80;
+const DETAIL: &str = "      ";
 
 pub fn text(frame: &Frame) -> String {
     let findings = findings(frame);
@@ -46,7 +47,8 @@ impl Page {
     fn put(&mut self, lead: &str, text: &str) {
         let indent = " ".repeat(lead.len());
         let options = Options::new(WIDTH).initial_indent(lead).subsequent_indent(&indent);
-        self.0 += &textwrap::fill(&printable(text), options.word_splitter(WordSplitter::NoHyphenation));
+        let options = options.word_separator(WordSeparator::AsciiSpace).word_splitter(WordSplitter::NoHyphenation);
+        self.0 += &textwrap::fill(&printable(text), options);
         self.0.push('\n');
     }
 
@@ -67,16 +69,22 @@ impl Page {
     }
 
     fn remark(&mut self, remark: &Remark) {
-        self.put("      Why: ", &remark.reason());
+        self.put(&format!("{DETAIL}Why: "), &remark.reason());
         if let Some(remedy) = &remark.problem.remedy {
-            self.put("      Fix: ", remedy);
+            self.put(&format!("{DETAIL}Fix: "), remedy);
         }
     }
 
     fn events(&mut self, events: &[Event]) {
         let width = events.iter().map(|event| event.name.len()).max().unwrap_or(0);
         for event in events {
-            self.put("      ", &format!("{:width$}  {}", event.name, event.selector()));
+            let line = format!("{:width$}  {}", event.name, event.selector());
+            if DETAIL.len() + line.len() <= WIDTH {
+                self.put(DETAIL, &line);
+            } else {
+                self.put(DETAIL, &event.name);
+                self.put(&format!("{DETAIL}    "), &event.selector());
+            }
         }
     }
 

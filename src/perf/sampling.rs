@@ -1,20 +1,25 @@
 //! Samples of which task causes an event.
 //!
-//! The period is a fixed number of bytes, so an idle CPU is never interrupted, and the kernel has no
-//! frequency to adjust on every tick. Nothing waits on the buffers: they are emptied when asked.
+//! A CPU is sampled each time it has fetched a fixed number of bytes, so an idle one is not, and the kernel
+//! has no frequency to adjust on every tick. Where counters count but do not interrupt, as under some
+//! hypervisors, a timer samples instead. Nothing waits on the buffers: they are emptied when asked.
 
 use std::io;
 use std::time::Duration;
 
 use perf_event::data::Record;
-use perf_event::events::Raw;
-use perf_event::{Builder, SampleFlag, Sampler};
+use perf_event::{Builder, Counter, SampleFlag, Sampler};
 
+use super::system_wide;
 use crate::host::Config;
 use crate::units::{CpuId, Pid};
 
 /// A core that streams 10 GB/s is interrupted about 300 times a second.
 const BYTES_A_SAMPLE: f64 = 32e6;
+/// `PERF_TYPE_SOFTWARE` and `PERF_COUNT_SW_CPU_CLOCK`, which counts nanoseconds.
+const TIMER: Config = Config { kind: 1, words: [0; 3] };
+/// Out of step with the kernel's tick.
+const TIMER_PERIOD_NS: u64 = 10_300_000;
 /// Holds two seconds of a core that streams 20 GB/s.
 const BUFFER_BYTES: usize = 32 << 10;
 
@@ -35,116 +40,167 @@ pub enum Deed {
     Ended,
 }
 
-pub struct Drained {
-    /// In the order in which they happened.
-    pub deeds: Vec<(Pid, Deed)>,
-    /// False if the events got no counter, or count without sampling. No fetches then do not mean no traffic.
-    pub working: bool,
+/// How far the fetches of one drain can be trusted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Coverage {
+    /// The events got no counter, so that no fetches does not mean no traffic.
+    Uncounted,
+    Counted,
+    /// Samples failed to come. The timer has taken over, from the next drain on.
+    Spoiled,
 }
 
 pub struct FillSampler {
+    events: Vec<FillEvent>,
     streams: Vec<Stream>,
 }
 
 impl FillSampler {
     /// Opens every event or none, as a missing CPU would make its processes look idle.
     pub fn open(events: &[FillEvent]) -> io::Result<Self> {
-        let mut followed = std::collections::HashSet::new();
-        let open = |event: &FillEvent| match Stream::open(event, followed.insert(event.cpu)) {
-            Err(offline) if offline.raw_os_error() == Some(libc::ENODEV) => None,
-            opened => Some(opened),
-        };
-        Ok(Self { streams: events.iter().filter_map(open).collect::<io::Result<_>>()? })
+        let mut events = events.to_vec();
+        events.sort_by_key(|event| event.cpu);
+        let follows_tasks = |at: usize| at == 0 || events[at - 1].cpu != events[at].cpu;
+        let streams = match online((0..events.len()).map(|at| Stream::by_count(&events[at], follows_tasks(at)))) {
+            Err(error) if error.raw_os_error() == Some(libc::EOPNOTSUPP) => by_timer(&events),
+            opened => opened,
+        }?;
+        Ok(Self { events, streams })
     }
 
-    /// Everything since the last call.
-    pub fn drain(&mut self) -> Drained {
+    /// Everything since the last call, in the order in which it happened.
+    pub fn drain(&mut self) -> (Vec<(Pid, Deed)>, Coverage) {
         let mut deeds = Vec::new();
-        let sampled = self.streams.iter_mut().map(|stream| stream.drain(&mut deeds)).fold(false, |a, b| a | b);
+        let coverage = self.streams.iter_mut().map(|stream| stream.drain(&mut deeds)).max();
+        if coverage == Some(Coverage::Spoiled) {
+            self.streams.clear();
+            self.streams = by_timer(&self.events).unwrap_or_default();
+        }
         deeds.sort_by_key(|(time, ..)| *time);
-        Drained {
-            deeds: deeds.into_iter().map(|(_, pid, deed)| (pid, deed)).collect(),
-            working: sampled || self.streams.first_mut().is_some_and(Stream::is_quiet),
+        (deeds.into_iter().map(|(_, pid, deed)| (pid, deed)).collect(), coverage.unwrap_or(Coverage::Uncounted))
+    }
+}
+
+fn by_timer(events: &[FillEvent]) -> io::Result<Vec<Stream>> {
+    online(events.chunk_by(|a, b| a.cpu == b.cpu).map(Stream::by_timer))
+}
+
+/// Leaves out the CPUs that have just gone offline.
+fn online(streams: impl Iterator<Item = io::Result<Stream>>) -> io::Result<Vec<Stream>> {
+    streams.filter(|stream| !stream.as_ref().is_err_and(|error| error.raw_os_error() == Some(libc::ENODEV))).collect()
+}
+
+/// One buffer of samples from one CPU.
+struct Stream {
+    sampler: Sampler,
+    trigger: Trigger,
+}
+
+enum Trigger {
+    /// The sampled event is the fill event. `owed` is how many samples its count calls for that have not come.
+    Count { meter: Meter, period: f64, owed: f64 },
+    /// The CPU's fills are counted apart, and shared evenly among the samples.
+    Timer(Vec<(Counter, Meter)>),
+}
+
+impl Stream {
+    fn by_count(event: &FillEvent, follow_tasks: bool) -> io::Result<Self> {
+        // Odd, so as not to fall into step with a loop over a round number of lines.
+        let period = (BYTES_A_SAMPLE / event.bytes_per_count.abs()) as u64 | 1;
+        let sampler = sampler(system_wide(event.config, event.cpu), period, follow_tasks)?;
+        Ok(Self { sampler, trigger: Trigger::Count { meter: Meter::new(event), period: period as f64, owed: 0.0 } })
+    }
+
+    /// For the events of one CPU.
+    fn by_timer(events: &[FillEvent]) -> io::Result<Self> {
+        let count =
+            |event: &FillEvent| Ok((system_wide(event.config, event.cpu).enabled(true).build()?, Meter::new(event)));
+        let trigger = Trigger::Timer(events.iter().map(count).collect::<io::Result<_>>()?);
+        Ok(Self { sampler: sampler(system_wide(TIMER, events[0].cpu), TIMER_PERIOD_NS, true)?, trigger })
+    }
+
+    /// Adds the buffer's deeds, each with its time.
+    fn drain(&mut self, deeds: &mut Vec<(u64, Pid, Deed)>) -> Coverage {
+        // Read before the buffer, so that every period that is counted has had its sample.
+        let counted: Option<Vec<_>> = match &mut self.trigger {
+            Trigger::Count { meter, .. } => meter.advance(&mut self.sampler).map(|counted| vec![counted]),
+            Trigger::Timer(counters) => counters.iter_mut().map(|(counter, meter)| meter.advance(counter)).collect(),
+        };
+        let (mut samples, mut filled) = (Vec::new(), 0);
+        while let Some(record) = self.sampler.next_record() {
+            filled += record.len();
+            // With these sample flags, every kind of record ends in its time.
+            let time = record.to_contiguous().last_chunk().map_or(0, |bytes| u64::from_ne_bytes(*bytes));
+            match record.parse_record() {
+                Ok(Record::Sample(sample)) => samples.push((time, sample.pid().and_then(process))),
+                Ok(other) => deeds.extend(life_event(&other).map(|(pid, deed)| (time, pid, deed))),
+                Err(_) => {}
+            }
+        }
+        let Some(counted) = counted else { return Coverage::Uncounted };
+        let Some(bytes) = self.trigger.bytes_a_sample(&counted, samples.len(), filled > BUFFER_BYTES / 2) else {
+            return Coverage::Spoiled;
+        };
+        deeds.extend(samples.into_iter().filter_map(|(time, pid)| Some((time, pid?, Deed::Fetched { bytes }))));
+        Coverage::Counted
+    }
+}
+
+fn sampler(mut builder: Builder, period: u64, follow_tasks: bool) -> io::Result<Sampler> {
+    builder.sample_period(period).sample(SampleFlag::TID | SampleFlag::TIME).sample_id_all(true);
+    builder.comm(follow_tasks).task(follow_tasks).wakeup_watermark(BUFFER_BYTES);
+    let mut sampler = builder.build()?.sampled(BUFFER_BYTES)?;
+    sampler.enable()?;
+    Ok(sampler)
+}
+
+impl Trigger {
+    /// `None` if most samples are missing, although the buffer had room for them.
+    fn bytes_a_sample(&mut self, counted: &[Counted], samples: usize, crowded: bool) -> Option<f64> {
+        let (samples, shares) = (samples as f64, samples.max(1) as f64);
+        match self {
+            Self::Timer(_) => Some(counted.iter().map(|it| it.count * it.bytes_per_count).sum::<f64>() / shares),
+            Self::Count { period, owed, .. } => {
+                let Counted { count, bytes_per_count } = counted.first()?;
+                *owed = if crowded { 0.0 } else { *owed + count / *period - samples };
+                // A sample stands for a period, or for more where the count shows that others were lost.
+                (*owed < samples + 2.0).then(|| period.max((count - *period) / shares) * bytes_per_count)
+            }
         }
     }
 }
 
-/// One event on one CPU.
-struct Stream {
-    sampler: Sampler,
-    period: u64,
+/// Follows one counter from reading to reading.
+struct Meter {
     bytes_per_count: f64,
-    last: Progress,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Progress {
     count: u64,
     enabled: Duration,
     running: Duration,
 }
 
-impl Stream {
-    fn open(event: &FillEvent, follow_tasks: bool) -> io::Result<Self> {
-        // Odd, so as not to fall into step with a loop over a round number of lines.
-        let period = (BYTES_A_SAMPLE / event.bytes_per_count.abs()) as u64 | 1;
-        let [config, config1, config2] = event.config.words;
-        let mut builder = Builder::new(Raw::new(config).config1(config1).config2(config2));
-        builder.attrs_mut().type_ = event.config.kind;
-        builder.any_pid().one_cpu(event.cpu.0 as usize).exclude_kernel(false).exclude_hv(false);
-        builder.sample_period(period).sample(SampleFlag::TID | SampleFlag::TIME).sample_id_all(true);
-        builder.comm(follow_tasks).task(follow_tasks).wakeup_watermark(BUFFER_BYTES);
-        let mut sampler = builder.build()?.sampled(BUFFER_BYTES)?;
-        sampler.enable()?;
-        Ok(Self { sampler, period, bytes_per_count: event.bytes_per_count, last: Progress::default() })
-    }
-
-    /// Adds the buffer's deeds, each with its time, and says whether it held a sample.
-    fn drain(&mut self, deeds: &mut Vec<(u64, Pid, Deed)>) -> bool {
-        let mut samples = Vec::new();
-        while let Some(record) = self.sampler.next_record() {
-            // With these sample flags, every kind of record ends in its time.
-            let time = record.to_contiguous().last_chunk().map_or(0, |bytes| u64::from_ne_bytes(*bytes));
-            match record.parse_record() {
-                Ok(Record::Sample(sample)) => samples.push((time, sample.pid())),
-                Ok(other) => deeds.extend(life_event(&other).map(|(pid, deed)| (time, pid, deed))),
-                Err(_) => {}
-            }
-        }
-        // Reading interrupts the CPU, so one without samples is left in peace.
-        let progress = if samples.is_empty() { None } else { self.advance() };
-        let Some(counts) = progress.and_then(|it| counts_a_sample(it, self.period, samples.len())) else {
-            return false;
-        };
-        let fetched = Deed::Fetched { bytes: counts * self.bytes_per_count };
-        deeds.extend(samples.into_iter().filter_map(|(time, pid)| Some((time, process(pid?)?, fetched.clone()))));
-        true
-    }
-
-    /// Whether it has no samples for the plain reason that it counted too little.
-    fn is_quiet(&mut self) -> bool {
-        self.advance().is_some_and(|since| !since.running.is_zero() && since.count < 2 * self.period)
-    }
-
-    /// The progress since the last reading.
-    fn advance(&mut self) -> Option<Progress> {
-        let data = self.sampler.read_full().ok()?;
-        let now = Progress { count: data.count(), enabled: data.time_enabled()?, running: data.time_running()? };
-        let last = std::mem::replace(&mut self.last, now);
-        Some(Progress {
-            count: now.count.checked_sub(last.count)?,
-            enabled: now.enabled.checked_sub(last.enabled)?,
-            running: now.running.checked_sub(last.running)?,
-        })
-    }
+struct Counted {
+    count: f64,
+    /// Raised for the time in which other events had the counter.
+    bytes_per_count: f64,
 }
 
-/// What one sample stands for: a period, more if the count shows that samples were lost, and more again
-/// for the time in which other events had the counter.
-fn counts_a_sample(since: Progress, period: u64, samples: usize) -> Option<f64> {
-    let (count, period, samples) = (since.count as f64, period as f64, samples as f64);
-    let counted = period.clamp((count - period) / samples, (count + period) / samples);
-    (!since.running.is_zero()).then(|| counted * since.enabled.div_duration_f64(since.running))
+impl Meter {
+    fn new(event: &FillEvent) -> Self {
+        Self { bytes_per_count: event.bytes_per_count, count: 0, enabled: Duration::ZERO, running: Duration::ZERO }
+    }
+
+    fn advance(&mut self, counter: &mut Counter) -> Option<Counted> {
+        let data = counter.read_full().ok()?;
+        self.advance_to(data.count(), data.time_enabled()?, data.time_running()?)
+    }
+
+    /// `None` if it has had no turn on a counter since the last reading.
+    fn advance_to(&mut self, count: u64, enabled: Duration, running: Duration) -> Option<Counted> {
+        let last = std::mem::replace(self, Self { count, enabled, running, ..*self });
+        let ran = running.checked_sub(last.running).filter(|ran| !ran.is_zero())?;
+        let stretch = enabled.checked_sub(last.enabled)?.div_duration_f64(ran);
+        Some(Counted { count: count.checked_sub(last.count)? as f64, bytes_per_count: self.bytes_per_count * stretch })
+    }
 }
 
 /// The kernel gives 0 for the idle task and for tasks outside our pid namespace, and -1 for one that is gone.
@@ -167,22 +223,47 @@ fn life_event(record: &Record) -> Option<(Pid, Deed)> {
 mod tests {
     use super::*;
 
-    fn weight(count: u64, running_ms: u64, samples: usize) -> Option<f64> {
-        let since = Progress { count, enabled: Duration::from_secs(1), running: Duration::from_millis(running_ms) };
-        counts_a_sample(since, 100, samples)
+    fn meter() -> Meter {
+        Meter::new(&FillEvent { cpu: CpuId(0), config: Config::default(), bytes_per_count: 64.0 })
+    }
+
+    fn by_count() -> Trigger {
+        Trigger::Count { meter: meter(), period: 100.0, owed: 0.0 }
+    }
+
+    fn counted(count: f64) -> [Counted; 1] {
+        [Counted { count, bytes_per_count: 1.0 }]
     }
 
     #[test]
     fn a_sample_stands_for_one_period() {
-        assert_eq!(weight(1050, 1000, 10), Some(100.0));
-        assert_eq!(weight(3, 1000, 1), Some(100.0));
+        let mut trigger = by_count();
+        for (count, samples) in [(1050.0, 10), (47.0, 0), (3.0, 1), (0.0, 5), (500.0, 0)] {
+            assert!(
+                trigger.bytes_a_sample(&counted(count), samples, false).is_some_and(|it| samples == 0 || it == 100.0)
+            );
+        }
     }
 
     #[test]
-    fn lost_samples_and_time_off_the_counter_are_made_up_for() {
-        assert_eq!(weight(4100, 1000, 10), Some(400.0));
-        assert_eq!(weight(1000, 250, 10), Some(400.0));
-        assert_eq!(weight(1000, 0, 10), None);
+    fn samples_that_a_full_buffer_lost_are_made_up_for() {
+        assert_eq!(by_count().bytes_a_sample(&counted(4100.0), 10, true), Some(400.0));
+    }
+
+    #[test]
+    fn counts_without_samples_call_for_the_timer_which_shares_them_evenly() {
+        assert_eq!(by_count().bytes_a_sample(&counted(4100.0), 10, false), None);
+        assert_eq!(Trigger::Timer(Vec::new()).bytes_a_sample(&counted(4100.0), 10, false), Some(410.0));
+    }
+
+    #[test]
+    fn time_off_the_counter_is_made_up_for_unless_it_is_all_the_time() {
+        let mut meter = meter();
+        let mut read = |count, enabled, running| {
+            let counted = meter.advance_to(count, Duration::from_secs(enabled), Duration::from_secs(running));
+            counted.map(|it| (it.count, it.bytes_per_count))
+        };
+        assert_eq!([read(10, 4, 4), read(30, 8, 5), read(30, 12, 5)], [Some((10.0, 64.0)), Some((20.0, 256.0)), None]);
     }
 
     #[test]

@@ -16,6 +16,7 @@ use self::placement::Placements;
 use self::scan::Scan;
 use self::tracker::Tracker;
 use crate::host::Root;
+use crate::perf::sampling::Coverage;
 use crate::sample::ProcessSample;
 
 /// Short, so that a pane or a check has something to show soon.
@@ -48,20 +49,25 @@ impl Watcher {
     /// The top users since the last call. `None` if too little time has passed to look again.
     pub fn collect(&mut self) -> Result<Option<ProcessSample>> {
         let now = Instant::now();
-        if now - self.began < self.least_window { Ok(None) } else { self.close_window(now).map(Some) }
+        if now - self.began < self.least_window { Ok(None) } else { self.close_window(now) }
     }
 
-    fn close_window(&mut self, now: Instant) -> Result<ProcessSample> {
+    fn close_window(&mut self, now: Instant) -> Result<Option<ProcessSample>> {
         let window = now - std::mem::replace(&mut self.began, now);
-        let accounts = self.tracker.as_ref().and_then(Tracker::take);
+        let (accounts, coverage) = self.tracker.as_ref().and_then(Tracker::take).unzip();
         let next = self.scan.next(&self.root);
         let before = std::mem::replace(&mut self.scan, next);
+        if coverage == Some(Coverage::Spoiled) {
+            self.least_window = FIRST_WINDOW;
+            return Ok(None);
+        }
         self.least_window = least_window(self.scan.len());
+        let accounts = accounts.filter(|_| coverage == Some(Coverage::Counted));
         ensure!(self.scan.len() > 0, "no process can be read: mount /proc");
         let mut sample = ranking::top_users(window, ranking::users(&before, &self.scan, accounts.as_deref()));
         sample.fill_bytes = accounts.map(|accounts| accounts.iter().map(|account| account.bytes).sum::<f64>() as u64);
         self.placements.fill_in(&self.root, &self.scan, &mut sample, now);
-        Ok(sample)
+        Ok(Some(sample))
     }
 }
 

@@ -27,7 +27,7 @@ fn put(tree: &Fixture, pid: u32, task: Task) {
 }
 
 fn after(watcher: &mut Watcher, seconds: u64) -> ProcessSample {
-    watcher.close_window(watcher.began + Duration::from_secs(seconds)).unwrap()
+    watcher.close_window(watcher.began + Duration::from_secs(seconds)).unwrap().unwrap()
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use super::ledger::{Account, Ledger};
-use crate::perf::sampling::{FillEvent, FillSampler};
+use crate::perf::sampling::{Coverage, FillEvent, FillSampler};
 
 /// Just over the usual window, whose end empties the buffers anyway.
 const LONGEST_UNDRAINED: Duration = Duration::from_millis(1200);
@@ -21,14 +21,15 @@ struct Books {
     sampler: FillSampler,
     ledger: Ledger,
     drained: Instant,
-    /// Sampling has worked at some time in this window.
-    worked: bool,
+    /// Of this window so far.
+    coverage: Coverage,
 }
 
 impl Tracker {
     pub fn start(fills: &[FillEvent]) -> io::Result<Self> {
         let sampler = FillSampler::open(fills)?;
-        let books = Books { sampler, ledger: Ledger::default(), drained: Instant::now(), worked: false };
+        let books =
+            Books { sampler, ledger: Ledger::default(), drained: Instant::now(), coverage: Coverage::Uncounted };
         let books = Arc::new(Mutex::new(books));
         let (stop, stopped) = mpsc::channel();
         let shared = Arc::clone(&books);
@@ -45,12 +46,12 @@ impl Tracker {
         Ok(Self { books, drainer: Some((stop, thread)) })
     }
 
-    /// What each process fetched since the last call, or `None` if that is unknown.
-    pub fn take(&self) -> Option<Vec<Account>> {
+    /// What each process fetched since the last call.
+    pub fn take(&self) -> Option<(Vec<Account>, Coverage)> {
         let mut books = self.books.lock().ok()?;
         books.drain();
         let accounts = std::mem::take(&mut books.ledger).close();
-        std::mem::take(&mut books.worked).then_some(accounts)
+        Some((accounts, std::mem::replace(&mut books.coverage, Coverage::Uncounted)))
     }
 }
 
@@ -66,9 +67,9 @@ impl Drop for Tracker {
 
 impl Books {
     fn drain(&mut self) {
-        let drained = self.sampler.drain();
-        self.ledger.enter(drained.deeds);
-        self.worked |= drained.working;
+        let (deeds, coverage) = self.sampler.drain();
+        self.ledger.enter(deeds);
+        self.coverage = self.coverage.max(coverage);
         self.drained = Instant::now();
     }
 }
