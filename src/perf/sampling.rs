@@ -20,6 +20,8 @@ const BYTES_A_SAMPLE: f64 = 32e6;
 const TIMER: Config = Config { kind: 1, words: [0; 3] };
 /// Out of step with the kernel's tick.
 const TIMER_PERIOD_NS: u64 = 10_300_000;
+/// The share of samples that may fail to come before the timer takes over.
+const MOST_ASTRAY: f64 = 0.05;
 /// Holds two seconds of a core that streams 20 GB/s.
 const BUFFER_BYTES: usize = 32 << 10;
 
@@ -155,16 +157,19 @@ fn sampler(mut builder: Builder, period: u64, follow_tasks: bool) -> io::Result<
 }
 
 impl Trigger {
-    /// `None` if most samples are missing, although the buffer had room for them.
+    /// `None` if too many samples are missing, although the buffer had room for them.
     fn bytes_a_sample(&mut self, counted: &[Counted], samples: usize, crowded: bool) -> Option<f64> {
         let (samples, shares) = (samples as f64, samples.max(1) as f64);
         match self {
             Self::Timer(_) => Some(counted.iter().map(|it| it.count * it.bytes_per_count).sum::<f64>() / shares),
             Self::Count { period, owed, .. } => {
                 let Counted { count, bytes_per_count } = counted.first()?;
-                *owed = if crowded { 0.0 } else { *owed + count / *period - samples };
+                let missing = if crowded { 0.0 } else { *owed + count / *period - samples };
+                // The odd sample goes astray as a counter is switched, and that must not add up.
+                *owed = missing.min(1.0);
                 // A sample stands for a period, or for more where the count shows that others were lost.
-                (*owed < samples + 2.0).then(|| period.max((count - *period) / shares) * bytes_per_count)
+                (missing < 2.0 + samples * MOST_ASTRAY)
+                    .then(|| period.max((count - *period) / shares) * bytes_per_count)
             }
         }
     }
@@ -238,7 +243,9 @@ mod tests {
     #[test]
     fn a_sample_stands_for_one_period() {
         let mut trigger = by_count();
-        for (count, samples) in [(1050.0, 10), (47.0, 0), (3.0, 1), (0.0, 5), (500.0, 0)] {
+        for (count, samples) in
+            [(1050.0, 10), (47.0, 0), (3.0, 1), (0.0, 5), (500.0, 0), (10_100.0, 100), (10_100.0, 100)]
+        {
             assert!(
                 trigger.bytes_a_sample(&counted(count), samples, false).is_some_and(|it| samples == 0 || it == 100.0)
             );

@@ -41,9 +41,10 @@ impl Watcher {
     /// Starts sampling. Without `fills`, or if they are refused, it still tells what `/proc` does.
     pub fn start(root: &Root, fills: &[FillEvent]) -> Self {
         let tracker = if fills.is_empty() || !shares_our_pids(root) { None } else { Tracker::start(fills).ok() };
-        let began = Instant::now();
-        let (scan, placements) = (Scan::default().next(root), Placements::new(root));
-        Self { root: root.clone(), tracker, scan, placements, began, least_window: FIRST_WINDOW }
+        let (scan, placements, began) = (Scan::default(), Placements::new(root), Instant::now());
+        let mut watcher = Self { root: root.clone(), tracker, scan, placements, began, least_window: FIRST_WINDOW };
+        watcher.begin_afresh();
+        watcher
     }
 
     /// The top users since the last call. `None` if too little time has passed to look again.
@@ -52,15 +53,23 @@ impl Watcher {
         if now - self.began < self.least_window { Ok(None) } else { self.close_window(now) }
     }
 
+    /// Drops what was fetched while the events were being opened, which belongs to no window.
+    fn begin_afresh(&mut self) {
+        self.began = Instant::now();
+        self.tracker.as_ref().map(Tracker::take);
+        self.scan = self.scan.next(&self.root);
+        self.least_window = FIRST_WINDOW;
+    }
+
     fn close_window(&mut self, now: Instant) -> Result<Option<ProcessSample>> {
         let window = now - std::mem::replace(&mut self.began, now);
         let (accounts, coverage) = self.tracker.as_ref().and_then(Tracker::take).unzip();
-        let next = self.scan.next(&self.root);
-        let before = std::mem::replace(&mut self.scan, next);
         if coverage == Some(Coverage::Spoiled) {
-            self.least_window = FIRST_WINDOW;
+            self.begin_afresh();
             return Ok(None);
         }
+        let next = self.scan.next(&self.root);
+        let before = std::mem::replace(&mut self.scan, next);
         self.least_window = least_window(self.scan.len());
         let accounts = accounts.filter(|_| coverage == Some(Coverage::Counted));
         ensure!(self.scan.len() > 0, "no process can be read: mount /proc");
