@@ -1,0 +1,125 @@
+//! Keys and clicks.
+
+use crossterm::event::{KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+
+use super::*;
+use crate::ui::theme::Role;
+
+const CLICK: MouseEventKind = MouseEventKind::Down(MouseButton::Left);
+
+impl Screen {
+    /// The channels that are listed, from the top.
+    fn channels(&mut self) -> Vec<String> {
+        let text = self.text(120, 20);
+        text.lines().filter_map(|line| Some(format!("s{}", line.strip_prefix("│ s")?.get(..9)?.trim()))).collect()
+    }
+
+    fn selected(&mut self) -> Option<String> {
+        let (buffer, lit) = (self.buffer(120, 20), self.theme.style(Role::Selected).bg);
+        let y = (1..20).find(|y| Some(buffer[(2, *y)].bg) == lit)?;
+        Some((2..12).map(|x| buffer[(x, y)].symbol()).collect::<String>().trim().to_owned())
+    }
+
+    /// On the first place that shows `label`.
+    fn mouse(&mut self, kind: MouseEventKind, label: &str) -> &mut Self {
+        let text = self.text(120, 20);
+        let (row, column) =
+            (0..).zip(text.lines()).find_map(|(y, line)| Some((y, line[..line.find(label)?].width() as u16))).unwrap();
+        assert!(self.panes.mouse(MouseEvent { kind, column, row, modifiers: KeyModifiers::NONE }), "{label}");
+        self
+    }
+}
+
+#[test]
+fn keys_sort_by_any_column_either_way() {
+    let mut screen = Screen::of(server());
+    assert_eq!(screen.view("2").channels()[0], "s0 dram 0");
+    assert_eq!(screen.type_in("S").channels()[0], "s1 pmm 5");
+    assert_eq!(screen.type_in("s>").channels()[..3], ["s0 dram 5", "s1 dram 5", "s0 dram 4"]);
+    assert_shows(&screen.text(80, 21), &["sort: read ▼"]);
+    assert_eq!(screen.type_in("S").channels()[0], "s0 pmm 0");
+    assert_shows(&screen.type_in("<<<").text(80, 21), &["sort: moved ▼", "▼MOVED"]);
+}
+
+#[test]
+fn the_selection_stays_on_its_row() {
+    let mut screen = Screen::of(server());
+    assert_eq!(screen.view("2").selected(), None);
+    assert_eq!(screen.type_in("jjjk").selected().unwrap(), "s0 dram 1");
+    assert_eq!(screen.type_in("S").selected().unwrap(), "s0 dram 1");
+    screen.press(KeyCode::PageDown);
+    assert_eq!(screen.selected().unwrap(), "s0 dram 0");
+    assert_shows(&screen.type_in("\n").text(80, 21), &["Channel s0 dram 0", "Rank 1"]);
+    assert_shows(&screen.type_in("k").text(80, 21), &["Channel s0 dram 1"]);
+    assert_eq!(screen.type_in("\x1b").selected().unwrap(), "s0 dram 1");
+}
+
+#[test]
+fn a_filter_works_as_it_is_typed() {
+    let mut screen = Screen::of(server());
+    assert_eq!(screen.view("2/pmm").channels().len(), 12);
+    assert_eq!(screen.type_in(" socket=1 channel>3").channels(), ["s1 pmm 4", "s1 pmm 5"]);
+    assert_shows(&screen.type_in("\x08\n").text(80, 21), &["channel> needs a whole number"]);
+    assert_shows(&screen.panes.prompt(&screen.theme).unwrap().to_string(), &["filter: pmm socket=1 channel>"]);
+    assert_shows(&screen.type_in("4\n").text(120, 21), &["filter: pmm socket=1 channel>4"]);
+    assert!(screen.panes.prompt(&screen.theme).is_none());
+    assert_shows(&screen.type_in("/ stall>1").text(80, 21), &["This table has no stall"]);
+    assert_shows(&screen.type_in(" zzz").text(80, 21), &["Nothing matches"]);
+    assert_eq!(screen.type_in("\x1b").channels(), ["s1 pmm 5"]);
+    assert_eq!(screen.type_in("\x1b").channels()[0], "s0 dram 0");
+}
+
+#[test]
+fn the_shell_gets_its_keys_unless_a_filter_is_being_typed() {
+    let mut screen = Screen::of(server());
+    let codes = [KeyCode::Char('q'), KeyCode::Char(' '), KeyCode::Left, KeyCode::End];
+    assert_eq!(codes.map(|code| screen.press(code)), [false; 4]);
+    assert!(!screen.press(KeyCode::Esc));
+    screen.type_in("/");
+    assert_eq!(codes.map(|code| screen.press(code)), [true; 4]);
+    assert!(!screen.panes.key(KeyEvent::new(KeyCode::Char('c'), KeyModifiers::CONTROL)));
+}
+
+#[test]
+fn the_mouse_opens_sorts_selects_and_scrolls() {
+    let mut screen = Screen::of(server());
+    assert_eq!(screen.mouse(CLICK, "Channels").mouse(CLICK, "TOTAL").channels()[0], "s0 dram 5");
+    assert_eq!(screen.mouse(CLICK, "TOTAL").channels()[0], "s0 pmm 0");
+    assert_eq!(screen.mouse(CLICK, "s0 pmm 1").selected().unwrap(), "s0 pmm 1");
+    assert_eq!(screen.mouse(MouseEventKind::ScrollDown, "s0 pmm 1").selected().unwrap(), "s1 pmm 2");
+    assert_shows(&screen.mouse(CLICK, "s1 pmm 2").text(80, 21), &["Channel s1 pmm 2"]);
+    assert_shows(&screen.mouse(CLICK, "Processes").mouse(CLICK, "/ cgroup").text(80, 21), &["Cgroups"]);
+    assert_shows(
+        &screen.mouse(CLICK, "Machine").mouse(MouseEventKind::ScrollDown, "Host").text(120, 20),
+        &["▲ 4-20 of"],
+    );
+}
+
+#[test]
+fn help_explains_the_sorted_column() {
+    let mut screen = Screen::of(testing::amd_server());
+    let help = screen.view("3").mouse(CLICK, "STALL").type_in("?").words(80, 21);
+    assert_shows(&help, &["q quit", "Memory stalls", "stalled cycles / unhalted cycles", "StallCycles"]);
+    assert_shows(&screen.type_in("<<<<").words(80, 21), &["Offcore reads", "Unknown this processor does not count it"]);
+    assert_shows(&screen.type_in("\x1b").words(80, 21), &["sort: stall"]);
+}
+
+#[test]
+fn zoom_gives_the_pane_the_whole_area() {
+    let mut screen = Screen::of(server());
+    assert!(screen.view("4z").text(80, 21).starts_with("╭─ Processes"));
+    assert!(screen.panes.zoomed() && screen.panes.shows_processes());
+    assert!(!screen.type_in("\x1b").panes.zoomed());
+}
+
+#[test]
+fn flags_set_the_start_or_say_what_would_do() {
+    let mut screen = Screen::of(server());
+    screen.panes = Panes::new(Some("Total:asc"), Some("dram socket=1"), Some("CHANNELS")).unwrap();
+    assert_eq!(screen.channels()[..2], ["s1 dram 0", "s1 dram 1"]);
+    assert_shows(&screen.type_in("4").text(80, 21), &["sort: traffic", "solver"]);
+    let error = |sort, filter, pane| Panes::new(sort, filter, pane).err().unwrap();
+    assert_shows(&error(Some("speed"), None, None), &["no field is called 'speed'", "read, write, total"]);
+    assert_shows(&error(None, Some("read>"), None), &["read> needs a rate"]);
+    assert_shows(&error(None, None, Some("disk")), &["overview, channels, cores"]);
+}

@@ -1,0 +1,153 @@
+//! What the panes show.
+
+use super::*;
+use crate::sample::{Caveat, MemoryInfo, Metric, Problem, Series, Source};
+use crate::ui::theme::Role;
+use crate::units::SocketId;
+
+fn every_view(layout: Layout) -> String {
+    let mut screen = Screen::after(layout, 20);
+    VIEWS.map(|keys| screen.view(keys).text(80, 21)).join("\n\n")
+}
+
+#[test]
+fn a_server() {
+    insta::assert_snapshot!(every_view(server()));
+}
+
+#[test]
+fn a_laptop() {
+    insta::assert_snapshot!(every_view(testing::laptop()));
+}
+
+#[test]
+fn an_amd_server() {
+    insta::assert_snapshot!(every_view(testing::amd_server()));
+}
+
+#[test]
+fn a_machine_without_counters() {
+    insta::assert_snapshot!(every_view(testing::no_counters()));
+}
+
+#[test]
+fn a_wide_overview() {
+    insta::assert_snapshot!(Screen::after(server(), 20).text(160, 47));
+}
+
+#[test]
+fn an_overview_in_ascii() {
+    let mut screen = Screen::after(server(), 20);
+    screen.theme = Theme::fixed(ColorDepth::None, true);
+    insta::assert_snapshot!(screen.text(80, 21));
+    for keys in ["1", "2\n", "3", "3vj", "5"] {
+        let text = screen.view(keys).text(160, 47);
+        assert!(text.is_ascii() && !text.contains('?'), "{text}");
+    }
+}
+
+#[test]
+fn eight_sockets_with_hbm_and_512_cpus_fit_a_small_terminal() {
+    let mut screen = Screen::after(testing::with_hbm(testing::server(8, 2, 64), 32), 1);
+    let overview = screen.text(80, 21);
+    assert_eq!(overview.matches("│ HBM ").count(), 8, "{overview}");
+    let heat_map = screen.view("3v").text(80, 21);
+    let tiles = heat_map.lines().filter(|line| line.starts_with("│ s")).flat_map(|line| line.matches(['▓', '█']));
+    assert_eq!(tiles.count(), 512, "{heat_map}");
+    assert_shows(&screen.view("2/hbm socket=7\n").text(80, 21), &["s7 hbm 16", "1-17 of 32"]);
+}
+
+#[test]
+fn a_refused_socket_is_unavailable_with_its_reason() {
+    let mut layout = server();
+    let on_socket_1 = |series: &Series| matches!(series.place, Place::Channel(Some(SocketId(1)), ..));
+    for group in layout.groups.iter_mut().filter(|group| group.series.iter().any(on_socket_1)) {
+        group.refused = Some(Problem::new("its counters are busy"));
+    }
+    let mut screen = Screen::of(layout);
+    assert_shows(&screen.words(160, 47), &["bandwidth-bound", "unavailable", "No bandwidth: its counters are busy"]);
+    for order in ["2ss", "2ssS"] {
+        let rows = screen.view(order).text(80, 30);
+        assert!(rows.rfind("s0 ") < rows.find("s1 "), "unknowns sort last:\n{rows}");
+    }
+}
+
+#[test]
+fn an_estimate_from_the_cores_is_named_and_marked() {
+    let mut layout = testing::no_counters();
+    layout.gaps.clear();
+    layout.memories.push(MemoryInfo { socket: Some(SocketId(0)), source: Source::Cores, ..MemoryInfo::default() });
+    for cpu in &layout.machine.cpus {
+        let series = vec![Series::new(Place::Cpu(cpu.id), Quantity::FillBytes, 64.0, "fills")];
+        layout.groups.push(crate::sample::Group { series, ..Default::default() });
+    }
+    assert_shows(
+        &Screen::of(layout).words(80, 21),
+        &["~9.4 GB/s", "reads only, estimated from the cores", "no peak is known"],
+    );
+}
+
+#[test]
+fn a_caveat_stands_beside_its_figure() {
+    let mut layout = server();
+    layout.caveats.push(Caveat {
+        figure: Metric::Offcore,
+        socket: None,
+        text: "it overcounts with two threads".into(),
+    });
+    let mut screen = Screen::of(layout);
+    assert_shows(&screen.words(160, 47), &["offcore 15.4 (doubtful)"]);
+    assert_shows(&screen.view("3").words(80, 21), &["OFFCORE*", "* it overcounts with two threads"]);
+}
+
+#[test]
+fn a_silent_channel_is_marked() {
+    let mut screen = Screen::of(server());
+    screen.frame.sockets[0].memories[0].channels[2].silent = true;
+    let text = screen.view("2").text(80, 21);
+    let marked: Vec<_> = text.lines().filter(|line| line.contains("silent")).collect();
+    assert!(matches!(marked[..], [line] if line.contains("s0 dram 2")), "{text}");
+}
+
+#[test]
+fn without_bandwidth_the_dot_on_the_curve_is_a_level_line() {
+    let text = Screen::of(calibrated(testing::no_counters())).view("5").text(100, 21);
+    assert_shows(&text, &["now 255 ns, load unknown", &"┄".repeat(20)]);
+    assert!(!text.contains('●'), "{text}");
+}
+
+#[test]
+fn names_cannot_act_on_the_terminal_or_bend_a_column() {
+    let hostile = "a\x1b[2J\u{9b}\n\u{202e}数e\u{301}👩\u{200d}💻";
+    let mut layout = server();
+    layout.machine.host = Some(hostile.into());
+    layout.machine.slots[0].locator = hostile.into();
+    let mut screen = Screen::of(layout);
+    screen.frame.processes.as_mut().unwrap().processes[0].name = hostile.into();
+    for keys in ["4", "6"] {
+        let mut unfinished = Buffer::empty(Rect::new(0, 0, 160, 47));
+        screen.view(keys).draw(unfinished.area, &mut unfinished);
+        assert!(unfinished.content.iter().all(|cell| crate::text::printable(cell.symbol()) == cell.symbol()));
+        let text = screen.text(160, 47);
+        assert_shows(&text, &["a?[2J???数e👩💻"]);
+        assert!(text.lines().skip(1).all(|line| line.width() == 160), "{text}");
+    }
+}
+
+#[test]
+fn reads_and_writes_have_their_colours() {
+    let mut screen = Screen::of(server());
+    let buffer = screen.buffer(80, 21);
+    let color = |symbol| buffer.content.iter().find(|cell| cell.symbol() == symbol).map(|cell| cell.fg);
+    assert_eq!([color("■"), color("□")], [Role::Read, Role::Write].map(|role| screen.theme.style(role).fg));
+}
+
+#[test]
+fn before_the_first_interval_no_figure_is_shown() {
+    let mut screen = Screen::of(server());
+    (screen.frame, screen.history) = (Frame { layout: screen.frame.layout, ..Frame::default() }, Vec::new());
+    assert_shows(&screen.words(80, 21), &["Socket 0", "Socket 1"]);
+    for keys in ["2", "3"] {
+        assert_shows(&screen.view(keys).words(80, 21), &["Waiting for the first interval"]);
+    }
+}
