@@ -130,7 +130,7 @@ impl Kind {
         }
     }
 
-    /// Half of the last digit that a column shows.
+    /// How near `=` asks: to one decimal, or for shares and times to none.
     pub(super) fn rounding(self) -> f64 {
         if matches!(self, Kind::Share | Kind::Time) { 0.5 } else { 0.05 }
     }

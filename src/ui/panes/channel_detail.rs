@@ -40,7 +40,7 @@ pub fn draw(painter: &mut Painter, area: Rect, scene: Scene, row: &ChannelRow) {
     let lines = Phrase::at_most(lines, body.height.saturating_sub(3), body.width);
     painter.lines(cut_bottom(&mut body, lines.len()), lines);
     let stack = |moment: &_| channels::rate_at(row, moment).map(|total| Stack { total, writes: 0.0 });
-    chart::traffic(painter, body, scene.history, channels::peak(row), "total", stack);
+    chart::traffic(painter, body, scene.history, channels::peak(row), ("total", Role::Accent), stack);
 }
 
 /// A label, and beside it whatever is known.

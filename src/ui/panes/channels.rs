@@ -17,11 +17,11 @@ pub const LISTING: Listing = Listing {
     title: "Channels",
     columns: &[
         Column::new(Field::Channel, 0, 10),
-        Column::new(Field::Node, 7, 5),
+        Column::new(Field::Node, 8, 5),
         Column::new(Field::Read, 1, 6),
         Column::new(Field::Write, 1, 6),
         Column::new(Field::Total, 1, 7),
-        Column::picture(Field::Use, 3, 8).up_to(32),
+        Column::picture(Field::Use, 6, 8).up_to(32),
         Column::new(Field::Use, 1, 5),
         Column::new(Field::Rpq, 4, 6),
         Column::new(Field::Wpq, 5, 6),
@@ -29,9 +29,9 @@ pub const LISTING: Listing = Listing {
         Column::new(Field::WpqBusy, 5, 9),
         Column::new(Field::Wait, 3, 8),
         Column::new(Field::WriteWait, 9, 11),
-        Column::new(Field::RowHit, 6, 8),
+        Column::new(Field::RowHit, 5, 8),
         Column::new(Field::Activates, 10, 10),
-        Column::new(Field::Watts, 8, 7),
+        Column::new(Field::Watts, 7, 7),
         Column::new(Field::Moved, 9, 9),
         Column::picture(Field::Total, 2, 10).up_to(120),
     ],
@@ -127,8 +127,8 @@ fn draw_rows(
     notes: Vec<Phrase>,
 ) {
     let heading = |column: &Column, width: u16| match column.field {
-        Field::Total => chart::span(scene.history, width.into()).replace("last", "LAST"),
-        _ => String::new(),
+        Field::Total => Some(chart::span(scene.history, width.into()).replace("last", "LAST")),
+        _ => Some(String::new()),
     };
     let picture = |row: &ChannelRow, column: &Column, width| match (column.field, row.channel.utilization) {
         (Field::Total, _) if row.channel.silent => Phrase::dim("silent"),

@@ -70,7 +70,7 @@ pub fn draw(painter: &mut Painter, area: Rect, frame: &Frame, table: &mut Table,
         top_right,
         notes: Vec::new(),
         last_row: None,
-        heading: &|_, _| String::new(),
+        heading: &|_, _| Some(String::new()),
         picture: &picture,
     };
     table.draw(painter, area, &TABLE, &rows, extras);

@@ -67,7 +67,7 @@ fn traffic(frame: &Frame, peak: &MeasuredPeak) -> Known<BytesPerSec> {
 }
 
 fn draw_curve(painter: &mut Painter, area: Rect, scene: Scene, node: NodeId, peak: &MeasuredPeak) {
-    let title = format!("Latency against load, socket {} {}", peak.socket, peak.tier.label());
+    let title = format!("Load curve, socket {} {}", peak.socket, peak.tier.label());
     let mut body = painter.boxed(area, Border { bottom_left: Phrase::dim("ns against GB/s"), ..Border::titled(title) });
     let (probe, rate) = (probe::reading(scene, node), traffic(scene.frame, peak));
     let role = probe.map_or(Role::Dim, |probe| probe::level(probe.latency.0, probe.idle.map(|idle| idle.get())));

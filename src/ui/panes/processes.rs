@@ -22,8 +22,8 @@ const PROCESSES: Listing = Listing {
         Column::picture(Field::Traffic, 4, 8).up_to(30),
         Column::new(Field::Busy, 1, 6),
         Column::new(Field::Resident, 1, 9),
-        Column::new(Field::Faults, 2, 9),
-        Column::picture(Field::Resident, 3, 12).up_to(44),
+        Column::new(Field::Faults, 3, 9),
+        Column::picture(Field::Resident, 2, 12).up_to(44),
         Column::new(Field::Cgroup, 5, 16).up_to(80),
     ],
     orders: &[Field::Traffic, Field::Busy],
@@ -38,8 +38,8 @@ const CGROUPS: Listing = Listing {
         Column::picture(Field::Traffic, 4, 8).up_to(30),
         Column::new(Field::Busy, 1, 6),
         Column::new(Field::Resident, 1, 9),
-        Column::new(Field::Faults, 2, 9),
-        Column::picture(Field::Resident, 3, 12).up_to(44),
+        Column::new(Field::Faults, 3, 9),
+        Column::picture(Field::Resident, 2, 12).up_to(44),
     ],
     ..PROCESSES
 };
@@ -93,9 +93,11 @@ pub fn draw(painter: &mut Painter, area: Rect, scene: Scene, table: &mut Table, 
         (Field::Traffic, None) => Phrase::default(),
         _ => by_node(consumer, width),
     };
-    let placed = all.iter().any(|consumer| !consumer.resident_by_node.is_empty());
-    let heading =
-        |column: &Column, _| if column.field == Field::Resident && placed { "BY NODE" } else { "" }.to_owned();
+    let several_nodes = frame.layout.machine.nodes.len() > 1;
+    let heading = |column: &Column, _| match column.field {
+        Field::Resident => several_nodes.then(|| "BY NODE".to_owned()),
+        _ => Some(String::new()),
+    };
     let extras = Extras {
         frame,
         top_right: wording::views(["process", "cgroup"], by_cgroup),

@@ -159,20 +159,20 @@ fn cell(pair: &[(u16, u16)], base: u16, ascii: bool) -> (char, bool) {
     (braille(if writes && all & CHEQUER != 0 { all & CHEQUER } else { all }), writes)
 }
 
-/// Traffic against its peak. `caption` names what is drawn.
+/// Traffic against its peak. `caption` names what is drawn, and `role` colours all but its writes.
 pub fn traffic(
     painter: &mut Painter,
     area: Rect,
     history: &[Moment],
     peak: Option<BytesPerSec>,
-    caption: &str,
+    (caption, role): (&str, Role),
     stack: impl Fn(&Moment) -> Option<Stack>,
 ) {
     let count = capacity(area.width);
     let shown = recent(history, count);
     let scale = Scale::of_rates(peak, shown.iter().filter_map(&stack).map(|stack| stack.total));
     let plot = axis(painter, area, scale, giga_label);
-    stacks(painter, plot, scale, shown, &stack, |_| Role::Read);
+    stacks(painter, plot, scale, shown, &stack, |_| role);
     if let Some(peak) = peak.filter(|_| !plot.is_empty()) {
         painter.rule(Rect { y: Plot(plot).cell((0.0, scale.share(peak.0))).1, height: 1, ..plot }, Role::Border);
     }

@@ -51,5 +51,5 @@ pub fn legend(rate: &Traffic<BytesPerSec>) -> impl Iterator<Item = Phrase> {
 /// One cell for each share, the newest at the right. An unknown one is blank.
 pub fn sparkline(shares: impl Iterator<Item = Option<f64>>, width: u16) -> Phrase {
     let spark = |share| SPARKS[usize::from(steps(share, SPARKS.len() as u16 - 1))];
-    shares.map(|share| (share.map_or(' ', spark), Role::Read)).collect::<Phrase>().right(width)
+    shares.map(|share| (share.map_or(' ', spark), Role::Accent)).collect::<Phrase>().right(width)
 }

@@ -79,7 +79,7 @@ impl Plan {
         let shown =
             if needed <= area.height { count } else { usize::from(area.height.saturating_sub(1) / least) * columns };
 
-        let list = if area.height >= 40 { 6 } else { 3 };
+        let list = verdict::height(area.width.saturating_sub(12)) * if area.height >= 40 { 2 } else { 1 };
         let wanted = match channels::count(frame) {
             0 => 0,
             channels => (channels + 3).min(usize::from(area.height) * 2 / 5) as u16,

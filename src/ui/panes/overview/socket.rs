@@ -174,7 +174,7 @@ fn charts(painter: &mut Painter, mut area: Rect, scene: Scene, socket: &Socket, 
                 place,
                 scene.history,
                 memory.peak.map(|peak| peak.rate),
-                memory.tier.label(),
+                (memory.tier.label(), Role::Read),
                 stack,
             );
         }

@@ -38,8 +38,8 @@ pub struct Extras<'a, R> {
     pub notes: Vec<Phrase>,
     /// Stays below the others, whatever the order.
     pub last_row: Option<R>,
-    /// The header of a picture column, for a width.
-    pub heading: &'a dyn Fn(&Column, u16) -> String,
+    /// The header of a picture column, for a width. Without one the column is left out.
+    pub heading: &'a dyn Fn(&Column, u16) -> Option<String>,
     /// A row's cell in a picture column, for a width.
     pub picture: &'a dyn Fn(&R, &Column, u16) -> Phrase,
 }
@@ -56,8 +56,9 @@ impl Table {
     ) {
         let mut body = area.inner(Margin::new(2, 1));
         let order = self.order(listing);
-        let columns =
-            column::fit(listing.columns.iter().filter(|column| self.fills(column.field)), order.field, body.width);
+        let wanted =
+            |column: &&Column| self.fills(column.field) && (!column.picture || (extras.heading)(column, 0).is_some());
+        let columns = column::fit(listing.columns.iter().filter(wanted), order.field, body.width);
         let fields = columns.iter().filter(|(column, _)| !column.picture).map(|(column, _)| column.field);
         let notes = extras.notes.iter().cloned().chain(footnotes(extras.frame, fields));
         let notes =
@@ -121,7 +122,7 @@ fn draw_header<R>(painter: &mut Painter, line: Rect, columns: &[(&Column, u16)],
     for (column, place) in places(columns, line) {
         let sorted = !column.picture && column.field == order.field;
         let name = if column.picture {
-            (extras.heading)(column, place.width)
+            (extras.heading)(column, place.width).unwrap_or_default()
         } else {
             column.field.name().replace('_', " ").to_uppercase()
         };
