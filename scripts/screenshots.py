@@ -39,7 +39,7 @@ class Shot:
     size: tuple[int, int] = (124, 38)
     flags: Sequence[str] = ()
     # The sample at which the demo is paused. Without one, this machine is shown live.
-    at: int | None = 86
+    at: int | None = 112
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,8 @@ pub fn draw(painter: &mut Painter, area: Rect, scene: Scene, row: &ChannelRow) {
             share.map(|share| Phrase::new(share.to_string(), meter::level(share.get())).and(" of its peak", Role::Dim))
         }
     };
-    let headline = Phrase::flow([total].into_iter().chain(state).chain(meter::legend(&channel.rate)), body.width);
+    let headline =
+        Phrase::flow([total].into_iter().chain(state).chain(meter::legend(&channel.rate, false)), body.width);
     painter.lines(cut_top(&mut body, headline.len()), headline);
 
     let lines = [figures(channel, body.width), ranks(row, scene.frame, body.width)].concat();

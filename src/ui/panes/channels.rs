@@ -38,6 +38,9 @@ pub const LISTING: Listing = Listing {
     orders: &[Field::Channel],
 };
 
+/// The overview has room for few channels, so it starts with the busiest.
+pub const BUSIEST: Listing = Listing { orders: &[Field::Total], ..LISTING };
+
 /// With fewer rows than this, a channel's detail takes the whole pane.
 const SHARED_WITH_DETAIL: u16 = 32;
 
@@ -82,18 +85,13 @@ pub fn rate_at(row: &ChannelRow, moment: &Moment) -> Option<f64> {
 
 pub fn draw(painter: &mut Painter, mut area: Rect, scene: Scene, table: &mut Table, detail: bool) {
     let rows = table.arrange(rows(scene.frame), &LISTING);
-    if count(scene.frame) == 0 || overview::lacks_bandwidth(scene) {
-        let figures = if overview::lacks_bandwidth(scene) {
-            [Metric::Dram, Metric::Channels]
-        } else {
-            [Metric::Channels, Metric::Dram]
-        };
-        return wording::empty_pane(
-            painter,
-            area,
-            LISTING.title,
-            wording::why_not(scene.frame, "No channels", &figures),
-        );
+    if overview::lacks_bandwidth(scene) || scene.frame.sockets.is_empty() {
+        let reason = wording::why_not(scene.frame, "No channels", &[Metric::Dram]);
+        return wording::empty_pane(painter, area, LISTING.title, reason);
+    }
+    if count(scene.frame) == 0 {
+        wording::note(painter, &mut area, &wording::why_not(scene.frame, "No channels", &[Metric::Channels]));
+        return overview::draw(painter, area, scene, table);
     }
     if detail && table.position().is_none() {
         table.select_by(0);
@@ -110,19 +108,19 @@ pub fn draw(painter: &mut Painter, mut area: Rect, scene: Scene, table: &mut Tab
         .gap(Metric::ChannelNode, None)
         .filter(|_| scene.frame.layout.machine.nodes.len() > scene.frame.sockets.len());
     let notes = nodes.map(|gap| wording::missing("No nodes", &gap.problem).in_role(Role::Dim));
-    draw_rows(painter, area, scene, table, &rows, notes.into_iter().collect());
+    draw_rows(painter, area, scene, (table, &LISTING), &rows, notes.into_iter().collect());
 }
 
 pub fn draw_table(painter: &mut Painter, area: Rect, scene: Scene, table: &mut Table) {
-    let rows = table.arrange(rows(scene.frame), &LISTING);
-    draw_rows(painter, area, scene, table, &rows, Vec::new());
+    let rows = table.arrange(rows(scene.frame), &BUSIEST);
+    draw_rows(painter, area, scene, (table, &BUSIEST), &rows, Vec::new());
 }
 
 fn draw_rows(
     painter: &mut Painter,
     area: Rect,
     scene: Scene,
-    table: &mut Table,
+    (table, listing): (&mut Table, &Listing),
     rows: &[ChannelRow],
     notes: Vec<Phrase>,
 ) {
@@ -138,7 +136,7 @@ fn draw_rows(
     };
     let top_right = Phrase::dim("rates in GB/s");
     let extras = Extras { frame: scene.frame, top_right, notes, last_row: None, heading: &heading, picture: &picture };
-    table.draw(painter, area, &LISTING, rows, extras);
+    table.draw(painter, area, listing, rows, extras);
 }
 
 /// Against the channel's peak, or else on one scale for all the channels of its tier.

@@ -8,6 +8,7 @@ use super::{heat_map, wording};
 use crate::filter::{Field, Row};
 use crate::model::{Cpu, Frame};
 use crate::sample::Metric;
+use crate::ui::theme::Role;
 
 const TABLE: Listing = Listing {
     title: "Cores",
@@ -62,16 +63,12 @@ pub fn draw(painter: &mut Painter, area: Rect, frame: &Frame, table: &mut Table,
         return heat_map::draw(painter, area, frame, table, &HEAT_MAP, top_right);
     }
     let rows = table.arrange(frame.cpus.iter().collect(), &TABLE);
+    let notes = frame.gap(Metric::Offcore, None).filter(|gap| frame.layout.gaps.contains(gap));
+    let notes = notes.iter().map(|gap| wording::missing("No offcore reads", &gap.problem).in_role(Role::Dim)).collect();
     let picture = |cpu: &&Cpu, _: &Column, width| {
         cpu.stall.map(|stall| meter::bar(stall.get(), width, meter::level(stall.get()))).unwrap_or_default()
     };
-    let extras = Extras {
-        frame,
-        top_right,
-        notes: Vec::new(),
-        last_row: None,
-        heading: &|_, _| Some(String::new()),
-        picture: &picture,
-    };
+    let extras =
+        Extras { frame, top_right, notes, last_row: None, heading: &|_, _| Some(String::new()), picture: &picture };
     table.draw(painter, area, &TABLE, &rows, extras);
 }

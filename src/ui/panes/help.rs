@@ -1,6 +1,6 @@
 //! The keys, and what one figure means.
 
-use ratatui::layout::Rect;
+use ratatui::layout::{Constraint, Rect};
 
 use super::Scene;
 use super::draw::{Border, Painter, Phrase, Scroll, page};
@@ -24,6 +24,9 @@ const KEYS: [(&str, &str); 11] = [
     ("?", "help"),
 ];
 
+/// On a larger screen the help floats over the pane.
+const LARGEST: (u16, u16) = (128, 30);
+
 pub struct Help {
     figure: Metric,
     pub scroll: Scroll,
@@ -40,6 +43,8 @@ impl Help {
     }
 
     pub fn draw(&mut self, painter: &mut Painter, area: Rect, scene: Scene) {
+        let area = area.centered(Constraint::Max(LARGEST.0), Constraint::Max(LARGEST.1));
+        painter.clear(area);
         let figure = self.figure;
         let keys = |width| keys(scene.shell_keys, width, width < area.width / 2);
         let border = Border {

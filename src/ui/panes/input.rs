@@ -128,7 +128,8 @@ impl Panes {
     fn open_detail(&mut self) {
         if self.pane == Pane::Channels {
             self.switch_view();
-        } else if self.pane == Pane::Overview && !self.drawn.lacks_table {
+        } else if self.pane == Pane::Overview && !self.lacks_table() {
+            self.channels.select_by(0);
             self.open(Pane::Channels);
             self.channel_detail = true;
         }
@@ -154,7 +155,9 @@ impl Panes {
 
     /// That of the sorted column, or else the one that the pane is about.
     fn selected_figure(&mut self) -> Metric {
-        let sorted = self.table().and_then(|(table, listing, _)| metric_of(table.order(listing).field));
+        let shown = !self.lacks_table();
+        let sorted =
+            self.table().filter(|_| shown).and_then(|(table, listing, _)| metric_of(table.order(listing).field));
         sorted.unwrap_or(match self.pane {
             Pane::Overview | Pane::Latency if self.shows_latency() => Metric::Probe,
             Pane::Channels => Metric::Channels,

@@ -31,10 +31,10 @@ pub fn draw(painter: &mut Painter, mut area: Rect, scene: Scene, scroll: &mut Sc
         if nodes.is_empty() {
             return wording::empty_pane(painter, area, "Latency", probe::why_none(scene));
         }
-        note(painter, &mut area, &probe::why_none(scene));
+        wording::note(painter, &mut area, &probe::why_none(scene));
     } else if nodes.iter().all(|node| curve(frame, *node).is_none()) {
         let problem = Problem::new("there is no calibration").remedy(wording::how_to_calibrate(scene));
-        note(painter, &mut area, &wording::missing("No curve of latency against load", &problem));
+        wording::note(painter, &mut area, &wording::missing("No curve of latency against load", &problem));
     }
     let view = scroll.view(nodes.len(), usize::from(area.height / LOWEST_NODE).max(1), None);
     for (mut place, node) in grid(area, view.len(), 1).zip(&nodes[view.clone()]) {
@@ -45,11 +45,6 @@ pub fn draw(painter: &mut Painter, mut area: Rect, scene: Scene, scroll: &mut Sc
         }
         probe::draw(painter, place, scene, *node, Scroll::position(&view, nodes.len()));
     }
-}
-
-fn note(painter: &mut Painter, area: &mut Rect, text: &Phrase) {
-    let lines = Phrase::plain(" ").hanging(text, area.width);
-    painter.lines(cut_top(area, lines.len()), lines);
 }
 
 /// That of the socket and tier which hold the node's memory.

@@ -74,7 +74,8 @@ pub struct Panes {
 struct Drawn {
     area: Rect,
     targets: Vec<(Rect, Target)>,
-    lacks_table: bool,
+    lacks_channels: bool,
+    lacks_cpus: bool,
     lacks_bandwidth: bool,
 }
 
@@ -105,15 +106,14 @@ impl Panes {
             painter.lines(cut_bottom(&mut body, guide.len()), guide);
         }
         self.drawn.lacks_bandwidth = overview::lacks_bandwidth(scene);
-        self.drawn.lacks_table = match self.pane {
-            Pane::Overview | Pane::Channels => self.drawn.lacks_bandwidth || channels::count(scene.frame) == 0,
-            Pane::Cores => scene.frame.cpus.is_empty(),
-            Pane::Processes => scene.frame.processes.is_none(),
-            Pane::Latency | Pane::Machine => true,
-        };
-        match &mut self.help {
-            Some(help) => help.draw(&mut painter, body, scene),
-            None => self.draw_pane(&mut painter, body, scene),
+        self.drawn.lacks_channels =
+            self.drawn.lacks_bandwidth || scene.frame.layout.memories.iter().all(|memory| memory.channels.is_empty());
+        self.drawn.lacks_cpus = scene.frame.cpus.is_empty() && !scene.frame.interval.is_zero();
+        let tabs = painter.targets.len();
+        self.draw_pane(&mut painter, body, scene);
+        if let Some(help) = &mut self.help {
+            painter.targets.truncate(tabs);
+            help.draw(&mut painter, body, scene);
         }
         (self.drawn.area, self.drawn.targets) = (area, painter.targets);
     }
@@ -132,10 +132,20 @@ impl Panes {
     /// The pane's table, what it lists, and the fields of its rows.
     fn table(&mut self) -> Option<(&mut Table, &'static Listing, &'static [Field])> {
         match self.pane {
-            Pane::Overview | Pane::Channels => Some((&mut self.channels, &channels::LISTING, ChannelRow::FIELDS)),
+            Pane::Overview => Some((&mut self.channels, &channels::BUSIEST, ChannelRow::FIELDS)),
+            Pane::Channels => Some((&mut self.channels, &channels::LISTING, ChannelRow::FIELDS)),
             Pane::Cores => Some((&mut self.cpus, cores::listing(self.heat_map), <&Cpu>::FIELDS)),
             Pane::Processes => Some((&mut self.consumers, processes::listing(self.by_cgroup), <&Consumer>::FIELDS)),
             Pane::Latency | Pane::Machine => None,
+        }
+    }
+
+    fn lacks_table(&self) -> bool {
+        match self.pane {
+            Pane::Overview | Pane::Channels => self.drawn.lacks_channels,
+            Pane::Cores => self.drawn.lacks_cpus,
+            Pane::Processes => false,
+            Pane::Latency | Pane::Machine => true,
         }
     }
 
@@ -146,14 +156,14 @@ impl Panes {
         }
         let own = match self.pane {
             Pane::Machine => Some(("↑↓", "scroll")),
-            _ if self.drawn.lacks_table => None,
+            _ if self.lacks_table() => None,
             Pane::Channels if self.channel_detail => Some(("Esc", "back")),
             Pane::Channels => Some(("Enter", "detail")),
             Pane::Cores => Some(("v", if self.heat_map { "table" } else { "heat map" })),
             Pane::Processes => Some(("v", if self.by_cgroup { "processes" } else { "cgroups" })),
             Pane::Overview | Pane::Latency => None,
         };
-        let table = [("s", "sort"), ("/", "filter")].into_iter().filter(|_| !self.drawn.lacks_table);
+        let table = [("s", "sort"), ("/", "filter")].into_iter().filter(|_| !self.lacks_table());
         [("?", "help")].into_iter().chain(self.zoomed.then_some(("z", "unzoom"))).chain(table).chain(own).collect()
     }
 

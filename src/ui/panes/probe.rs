@@ -8,7 +8,7 @@ use super::{Scene, wording};
 use crate::machine::distinct;
 use crate::model::Probe;
 use crate::replay::Moment;
-use crate::sample::Metric;
+use crate::sample::{Gap, Metric};
 use crate::ui::theme::Role;
 use crate::units::{Nanoseconds, NodeId};
 
@@ -35,7 +35,7 @@ pub fn level(latency: f64, idle: Option<f64>) -> Role {
 /// Round bounds close to the readings, so that a rise of a quarter takes a good part of the height.
 pub fn scale(least: f64, most: f64) -> Scale {
     let step = chart::round_up((least / 8.0).max((most - least) / 6.0));
-    let low = ((least * 0.9) / step).floor() * step;
+    let low = ((least * 0.95) / step).floor() * step;
     Scale { low, high: ((most * 1.02).max(least * 1.35) / step).ceil().max(low / step + 1.0) * step }
 }
 
@@ -43,8 +43,19 @@ pub fn label(nanoseconds: f64) -> String {
     format!("{nanoseconds:.0}")
 }
 
+fn is_off(gap: &Gap) -> bool {
+    gap.problem.reason.ends_with("is off")
+}
+
 pub fn why_none(scene: Scene) -> Phrase {
-    wording::why_not(scene.frame, "No latency reading", &[Metric::Probe])
+    match scene.frame.gap(Metric::Probe, None) {
+        // Showing the probe is what turns it on.
+        Some(gap) if is_off(gap) && scene.live => {
+            Phrase::dim("The latency probe runs from now on. This interval has no reading yet.")
+        }
+        Some(gap) if is_off(gap) => Phrase::dim("The latency probe was off here. To record it, pass --probe."),
+        _ => wording::why_not(scene.frame, "No latency reading", &[Metric::Probe]),
+    }
 }
 
 /// As many nodes as fit, side by side.

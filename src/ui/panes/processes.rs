@@ -13,34 +13,37 @@ use crate::sample::Metric;
 use crate::ui::theme::Role;
 use crate::units::Share;
 
+const UNATTRIBUTED: &str = "(unattributed)";
+const WIDE_ENOUGH_FOR_SIZES: u16 = 24;
+
+/// The columns that both views have, between those of their own.
+macro_rules! columns {
+    ($($before:expr),*; $($after:expr),*) => {
+        &[
+            $($before,)*
+            Column::new(Field::Traffic, 0, 11),
+            Column::picture(Field::Traffic, 4, 8).up_to(30),
+            Column::new(Field::Busy, 1, 6),
+            Column::new(Field::Resident, 1, 9),
+            Column::new(Field::Faults, 3, 9),
+            Column::picture(Field::Resident, 2, 12).up_to(44),
+            $($after,)*
+        ]
+    };
+}
+
 const PROCESSES: Listing = Listing {
     title: "Processes",
-    columns: &[
-        Column::new(Field::Pid, 1, 7),
-        Column::new(Field::Name, 0, 15).up_to(24),
-        Column::new(Field::Traffic, 0, 11),
-        Column::picture(Field::Traffic, 4, 8).up_to(30),
-        Column::new(Field::Busy, 1, 6),
-        Column::new(Field::Resident, 1, 9),
-        Column::new(Field::Faults, 3, 9),
-        Column::picture(Field::Resident, 2, 12).up_to(44),
-        Column::new(Field::Cgroup, 5, 16).up_to(80),
+    columns: columns![
+        Column::new(Field::Pid, 1, 7), Column::new(Field::Name, 0, 15).up_to(32);
+        Column::new(Field::Cgroup, 5, 16).up_to(80)
     ],
     orders: &[Field::Traffic, Field::Busy],
 };
 
 const CGROUPS: Listing = Listing {
     title: "Cgroups",
-    columns: &[
-        Column::new(Field::Name, 0, 24).up_to(80),
-        Column::new(Field::Members, 2, 8),
-        Column::new(Field::Traffic, 0, 11),
-        Column::picture(Field::Traffic, 4, 8).up_to(30),
-        Column::new(Field::Busy, 1, 6),
-        Column::new(Field::Resident, 1, 9),
-        Column::new(Field::Faults, 3, 9),
-        Column::picture(Field::Resident, 2, 12).up_to(44),
-    ],
+    columns: columns![Column::new(Field::Name, 0, 18).up_to(80), Column::new(Field::Members, 2, 8);],
     ..PROCESSES
 };
 
@@ -69,8 +72,6 @@ impl Listed for &Consumer {
 fn stands_for_nobody(consumer: &Consumer) -> bool {
     consumer.members == 0 && consumer.name == UNATTRIBUTED
 }
-
-const UNATTRIBUTED: &str = "(unattributed)";
 
 pub fn draw(painter: &mut Painter, area: Rect, scene: Scene, table: &mut Table, by_cgroup: bool) {
     let (frame, listing) = (scene.frame, listing(by_cgroup));
@@ -113,7 +114,7 @@ pub fn draw(painter: &mut Painter, area: Rect, scene: Scene, table: &mut Table, 
 fn by_node(consumer: &Consumer, width: u16) -> Phrase {
     let mut nodes = consumer.resident_by_node.clone();
     let sizes = Phrase::flow(nodes.iter().map(|(node, size)| Phrase::fact(&format!("{node}:"), size)), width);
-    if sizes.len() <= 1 {
+    if sizes.len() <= 1 && width >= WIDE_ENOUGH_FOR_SIZES {
         return sizes.into_iter().next().unwrap_or_default();
     }
     nodes.sort_by(|a, b| b.1.0.total_cmp(&a.1.0));
@@ -126,7 +127,8 @@ fn by_node(consumer: &Consumer, width: u16) -> Phrase {
 
 fn note(top: &Processes, frame: &Frame) -> Phrase {
     if top.attributed {
-        let rest = if top.unattributed.is_some() { " Unattributed: write-backs and devices." } else { "" };
+        let rest =
+            if top.unattributed.is_some() { " Unattributed: write-backs, devices, unseen prefetches." } else { "" };
         return Phrase::dim(format!("~ Traffic is an estimate from core counters, which see reads only.{rest}"));
     }
     let reason = frame

@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 
 use super::Scene;
-use super::draw::{Border, Painter, Phrase, sentence};
+use super::draw::{Border, Painter, Phrase, cut_top, sentence};
 use crate::model::{Frame, Known};
 use crate::sample::{Metric, Problem};
 use crate::ui::theme::Role;
@@ -24,17 +24,18 @@ pub fn heading(text: &str) -> Phrase {
     Phrase::new(text, Role::Title)
 }
 
-/// `No bandwidth: the reason. The remedy.`
+/// `No bandwidth: the reason. To get it: the remedy`
 pub fn missing(what: &str, problem: &Problem) -> Phrase {
-    let reason = Phrase::new(format!("{what}: "), Role::Warning).and(problem.reason.trim_end_matches('.'), Role::Text);
-    reason
-        .and(".", Role::Text)
-        .and(problem.remedy.as_ref().map_or(String::new(), |remedy| format!(" {}", remedy_sentence(remedy))), Role::Dim)
+    let reason = format!("{}.", problem.reason.trim_end_matches('.'));
+    // A remedy may end in a command, so it gets no full stop.
+    let remedy = problem.remedy.as_ref().map(|remedy| format!(" To get it: {remedy}")).unwrap_or_default();
+    Phrase::new(format!("{what}: "), Role::Warning).and(reason, Role::Text).and(remedy, Role::Dim)
 }
 
-/// A remedy may start with a command, whose letters must stay as they are.
-fn remedy_sentence(remedy: &str) -> String {
-    format!("To get it: {remedy}")
+/// Takes the rows that it needs off the top of `area`.
+pub fn note(painter: &mut Painter, area: &mut Rect, text: &Phrase) {
+    let lines = Phrase::at_most(Phrase::plain(" ").hanging(text, area.width), area.height / 4, area.width);
+    painter.lines(cut_top(area, lines.len()), lines);
 }
 
 /// Why the first of these figures that has a gap is unknown.
@@ -56,7 +57,7 @@ pub fn how_to_calibrate(scene: Scene) -> &'static str {
     if scene.live { "press c, or run `memtop calibrate`" } else { "run `memtop calibrate` before recording" }
 }
 
-/// `by process  by cgroup`, with the open view lit.
+/// `v process / cgroup`, with the open view lit.
 pub fn views(names: [&str; 2], second: bool) -> Phrase {
     let role = |open| if open { Role::Title } else { Role::Dim };
     Phrase::new("v ", Role::Accent).and(names[0], role(!second)).and(" / ", Role::Border).and(names[1], role(second))

@@ -1,34 +1,18 @@
 //! Reads a colour, and finds the nearest that a poorer terminal has.
 
-use ratatui::style::Color::{self, *};
+use ratatui::style::Color::{self, Indexed, Reset, Rgb};
 
-/// In the order of their codes.
-const NAMED: [Color; 16] = [
-    Black,
-    Red,
-    Green,
-    Yellow,
-    Blue,
-    Magenta,
-    Cyan,
-    Gray,
-    DarkGray,
-    LightRed,
-    LightGreen,
-    LightYellow,
-    LightBlue,
-    LightMagenta,
-    LightCyan,
-    White,
-];
+/// In the order of their codes. The bright ones follow.
 const NAMES: [&str; 8] = ["black", "red", "green", "yellow", "blue", "magenta", "cyan", "white"];
+/// The codes of the basic greys, from black to white.
+const GREYS: [u8; 4] = [0, 8, 7, 15];
 
 /// `#5fafff`, `75`, `bright-blue` or `default`.
 pub fn parse(text: &str) -> Result<Color, String> {
     let name = text.trim().to_lowercase().replace([' ', '_'], "-");
     let (plain, offset) = name.strip_prefix("bright-").map_or((name.as_str(), 0), |plain| (plain, NAMES.len()));
     match NAMES.iter().position(|known| *known == plain) {
-        Some(code) => Ok(NAMED[code + offset]),
+        Some(code) => Ok(Indexed((code + offset) as u8)),
         None if name == "default" => Ok(Reset),
         None => name.parse().map_err(|_| {
             format!(
@@ -59,14 +43,13 @@ pub fn to_256(color: Color) -> Color {
 pub fn to_16(color: Color) -> Color {
     let parts = match color {
         Rgb(red, green, blue) => [red, green, blue],
-        Indexed(index) if usize::from(index) < NAMED.len() => return NAMED[usize::from(index)],
-        Indexed(index) => rgb_of(index),
-        named => return named,
+        Indexed(index @ 16..) => rgb_of(index),
+        basic => return basic,
     };
     let (low, high) = parts.into_iter().fold((u8::MAX, 0), |(low, high), part| (low.min(part), high.max(part)));
     if high - low < 48 {
-        return [Black, DarkGray, Gray, White][usize::from(high / 64)];
+        return Indexed(GREYS[usize::from(high / 64)]);
     }
-    let hue: usize = parts.iter().enumerate().map(|(bit, part)| usize::from(*part > low.midpoint(high)) << bit).sum();
-    NAMED[hue + if high > 220 { NAMES.len() } else { 0 }]
+    let hue: u8 = parts.iter().enumerate().map(|(bit, part)| u8::from(*part > low.midpoint(high)) << bit).sum();
+    Indexed(hue + if high > 220 { NAMES.len() as u8 } else { 0 })
 }

@@ -22,46 +22,6 @@ pub const BUILT_IN: [(&str, &str); 4] = [
     ("mono", include_str!("../../../themes/mono.toml")),
 ];
 
-/// A key of a theme's colour tables.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Slot {
-    Text,
-    Dim,
-    Border,
-    Title,
-    Accent,
-    Selected,
-    Read,
-    Write,
-    Good,
-    Warning,
-    Critical,
-    Background,
-}
-
-impl Slot {
-    pub const COUNT: usize = Slot::Background as usize + 1;
-}
-
-impl From<Role> for Slot {
-    fn from(role: Role) -> Self {
-        match role {
-            Role::Text => Slot::Text,
-            Role::Dim => Slot::Dim,
-            Role::Border => Slot::Border,
-            Role::Title => Slot::Title,
-            Role::Accent => Slot::Accent,
-            Role::Selected => Slot::Selected,
-            Role::Read => Slot::Read,
-            Role::Write => Slot::Write,
-            Role::Good => Slot::Good,
-            Role::Warning => Slot::Warning,
-            Role::Critical => Slot::Critical,
-        }
-    }
-}
-
 #[derive(Deserialize)]
 struct Versioned {
     version: Option<Spanned<u32>>,
@@ -74,15 +34,15 @@ struct ThemeFile {
     _version: Option<u32>,
     base: Option<Spanned<String>>,
     #[serde(default, alias = "colours")]
-    colors: BTreeMap<Slot, Spanned<toml::Value>>,
+    colors: BTreeMap<Role, Spanned<toml::Value>>,
     #[serde(default, alias = "colours16")]
-    colors16: BTreeMap<Slot, Spanned<toml::Value>>,
+    colors16: BTreeMap<Role, Spanned<toml::Value>>,
 }
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Palette {
-    full: [Color; Slot::COUNT],
-    sixteen: [Color; Slot::COUNT],
+    full: [Color; Role::COUNT],
+    sixteen: [Color; Role::COUNT],
 }
 
 impl Palette {
@@ -137,7 +97,7 @@ impl Palette {
         for (slot, value) in &file.colors {
             palette.full[*slot as usize] = color(value)?;
             // Few of 16 colours can be read on one another, so a selection is reversed unless the file says otherwise.
-            let reversed = *slot == Slot::Selected;
+            let reversed = *slot == Role::Selected;
             palette.sixteen[*slot as usize] = if reversed { Color::Reset } else { color(value)? };
         }
         for (slot, value) in &file.colors16 {
@@ -146,9 +106,9 @@ impl Palette {
         Ok(palette)
     }
 
-    pub fn reduced(&self, depth: ColorDepth) -> [Color; Slot::COUNT] {
+    pub fn reduced(&self, depth: ColorDepth) -> [Color; Role::COUNT] {
         match depth {
-            ColorDepth::None => [Color::Reset; Slot::COUNT],
+            ColorDepth::None => [Color::Reset; Role::COUNT],
             ColorDepth::Sixteen => self.sixteen.map(color::to_16),
             ColorDepth::Indexed => self.full.map(color::to_256),
             ColorDepth::Truecolor => self.full,

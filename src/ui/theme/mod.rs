@@ -12,9 +12,11 @@ use ratatui::buffer::Buffer;
 use ratatui::style::{Color, Modifier, Style};
 
 use crate::{paths, text};
-use file::{Palette, Slot};
+use file::Palette;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The names are the keys of a theme's colour tables.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Role {
     Text,
     Dim,
@@ -28,6 +30,11 @@ pub enum Role {
     Good,
     Warning,
     Critical,
+    Background,
+}
+
+impl Role {
+    const COUNT: usize = Role::Background as usize + 1;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Deserialize)]
@@ -43,9 +50,9 @@ pub enum ColorDepth {
     Truecolor,
 }
 
-/// With 16 colours it holds only named ones, which the backend must send as the codes 30-37 and 90-97.
+/// With 16 colours it holds only the first 16, which the shell sends as the codes 30-37 and 90-97.
 pub struct Theme {
-    colors: [Color; Slot::COUNT],
+    colors: [Color; Role::COUNT],
     ascii: bool,
 }
 
@@ -68,10 +75,10 @@ impl Theme {
 
     /// A role without a colour stands out by weight instead.
     pub fn style(&self, role: Role) -> Style {
-        let color = self.colors[Slot::from(role) as usize];
+        let color = self.colors[role as usize];
         let plain = color == Color::Reset;
         let weight = match role {
-            Role::Selected if plain => return Style::new().fg(self.colors[Slot::Text as usize]).reversed(),
+            Role::Selected if plain => return Style::new().fg(self.colors[Role::Text as usize]).reversed(),
             Role::Selected => return Style::new().bg(color),
             Role::Title => Modifier::BOLD,
             Role::Accent | Role::Warning | Role::Critical if plain => Modifier::BOLD,
@@ -87,7 +94,7 @@ impl Theme {
 
     /// The last step of every draw: no control character stays in any cell, and under ASCII nothing else does.
     pub fn finish(&self, buffer: &mut Buffer) {
-        let (background, foreground) = (self.colors[Slot::Background as usize], self.colors[Slot::Text as usize]);
+        let (background, foreground) = (self.colors[Role::Background as usize], self.colors[Role::Text as usize]);
         for cell in &mut buffer.content {
             if cell.bg == Color::Reset {
                 cell.bg = background;

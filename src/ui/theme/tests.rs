@@ -50,7 +50,7 @@ fn every_built_in_theme_keeps_to_each_depth() {
         let palette = Palette::find(name, None).unwrap();
         let any = |depth, kind: fn(&Color) -> bool| palette.reduced(depth).iter().any(kind);
         assert!(!any(ColorDepth::Indexed, |color| matches!(color, Color::Rgb(..))), "{name}");
-        assert!(!any(ColorDepth::Sixteen, |color| matches!(color, Color::Rgb(..) | Color::Indexed(_))), "{name}");
+        assert!(!any(ColorDepth::Sixteen, |color| matches!(color, Color::Rgb(..) | Color::Indexed(16..))), "{name}");
         assert!(!any(ColorDepth::None, |color| *color != Color::Reset), "{name}");
         assert_eq!(any(ColorDepth::Truecolor, |color| *color != Color::Reset), name != "mono");
     }
@@ -59,10 +59,10 @@ fn every_built_in_theme_keeps_to_each_depth() {
 #[test]
 fn a_theme_of_version_1_changes_its_base() {
     let palette = find("Mine", VERSION_1).unwrap();
-    let shown = |depth| [Slot::Read, Slot::Write, Slot::Good].map(|slot| palette.reduced(depth)[slot as usize]);
+    let shown = |depth| [Role::Read, Role::Write, Role::Good].map(|slot| palette.reduced(depth)[slot as usize]);
     assert_eq!(shown(ColorDepth::Truecolor), [Color::Rgb(0, 175, 135), Color::Indexed(208), Color::Rgb(26, 127, 55)]);
     assert_eq!(shown(ColorDepth::Indexed)[..2], [Color::Indexed(36), Color::Indexed(208)]);
-    assert_eq!(shown(ColorDepth::Sixteen), [Color::Cyan, Color::Red, Color::Green]);
+    assert_eq!(shown(ColorDepth::Sixteen), [6, 1, 2].map(Color::Indexed));
     assert_eq!(find("mine", &format!("\u{feff}{}", VERSION_1.replace('\n', "\r\n"))).unwrap(), palette);
 }
 

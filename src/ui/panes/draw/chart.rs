@@ -147,16 +147,20 @@ pub fn stacks(
 fn cell(pair: &[(u16, u16)], base: u16, ascii: bool) -> (char, bool) {
     let within = |height: u16| usize::from(height.saturating_sub(base).min(4));
     let (filled, written) = pair.iter().fold((0, 0), |sum, each| (sum.0 + within(each.0), sum.1 + within(each.1)));
-    let writes = 2 * written > filled;
+    let writes = written > 0 && 2 * written >= filled;
     if ascii {
         return (
             if writes && filled > 4 { '=' } else { [' ', '_', '_', '.', '.', ':', ':', '#', '#'][filled] },
             writes,
         );
     }
-    let all = pair.iter().zip(DOTS).flat_map(|(column, dots)| dots.into_iter().take(within(column.0))).sum::<u8>();
+    let up_to = |height: fn(&(u16, u16)) -> u16| -> u8 {
+        pair.iter().zip(DOTS).flat_map(|(column, dots)| dots.into_iter().take(within(height(column)))).sum()
+    };
+    let all = up_to(|column| column.0);
     const CHEQUER: u8 = DOTS[0][0] | DOTS[1][1] | DOTS[0][2] | DOTS[1][3];
-    (braille(if writes && all & CHEQUER != 0 { all & CHEQUER } else { all }), writes)
+    let chequered = all & (CHEQUER | !up_to(|column| column.1));
+    (braille(if chequered == 0 { all } else { chequered }), writes)
 }
 
 /// Traffic against its peak. `caption` names what is drawn, and `role` colours all but its writes.

@@ -12,6 +12,9 @@ const TRACK: char = '·';
 /// Without the full block, so that rows stay apart.
 const SPARKS: [char; 7] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇'];
 
+/// Below this share a sparkline fades, so that busy rows stand out.
+const QUIET: f64 = 0.01;
+
 /// The cast makes 0 of a share that is no number.
 pub fn steps(share: f64, most: u16) -> u16 {
     (share.clamp(0.0, 1.0) * f64::from(most)).round() as u16
@@ -41,8 +44,9 @@ pub fn traffic_bar(rate: &Traffic<BytesPerSec>, share: f64, width: u16) -> Phras
 }
 
 /// `■ read 74.0 GB/s` and `□ write 24.7 GB/s`, as far as they are known.
-pub fn legend(rate: &Traffic<BytesPerSec>) -> impl Iterator<Item = Phrase> {
-    let parts = [(READ, Role::Read, " read", rate.read), (WRITE, Role::Write, " write", rate.write)];
+pub fn legend(rate: &Traffic<BytesPerSec>, brief: bool) -> impl Iterator<Item = Phrase> {
+    let [read, write] = if brief { [" r", " w"] } else { [" read", " write"] };
+    let parts = [(READ, Role::Read, read, rate.read), (WRITE, Role::Write, write, rate.write)];
     parts.into_iter().filter_map(|(symbol, role, label, rate)| {
         Some(Phrase::default().repeat(symbol, 1, role).then(Phrase::fact(label, rate?)))
     })
@@ -51,5 +55,6 @@ pub fn legend(rate: &Traffic<BytesPerSec>) -> impl Iterator<Item = Phrase> {
 /// One cell for each share, the newest at the right. An unknown one is blank.
 pub fn sparkline(shares: impl Iterator<Item = Option<f64>>, width: u16) -> Phrase {
     let spark = |share| SPARKS[usize::from(steps(share, SPARKS.len() as u16 - 1))];
-    shares.map(|share| (share.map_or(' ', spark), Role::Accent)).collect::<Phrase>().right(width)
+    let role = |share: Option<f64>| if share.is_some_and(|share| share < QUIET) { Role::Border } else { Role::Accent };
+    shares.map(|share| (share.map_or(' ', spark), role(share))).collect::<Phrase>().right(width)
 }

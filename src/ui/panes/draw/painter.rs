@@ -1,6 +1,6 @@
 //! Puts phrases and boxes on the screen, and notes what a click on them means.
 
-use ratatui::buffer::Buffer;
+use ratatui::buffer::{Buffer, Cell};
 use ratatui::layout::{Margin, Rect};
 
 use super::phrase::{Phrase, width_of};
@@ -102,6 +102,12 @@ impl<'a> Painter<'a> {
     pub fn caption(&mut self, area: Rect, caption: Phrase) {
         if caption.width() <= area.width && (area.x..area.x + caption.width()).all(|x| self.is_blank(x, area.y)) {
             self.line(area, caption);
+        }
+    }
+
+    pub fn clear(&mut self, area: Rect) {
+        for place in area.positions() {
+            self.buffer.cell_mut(place).map(Cell::reset);
         }
     }
 

@@ -6,7 +6,7 @@ mod verdict;
 
 use ratatui::layout::{Margin, Rect};
 
-use super::draw::{Painter, Phrase, cut_bottom, cut_top, grid};
+use super::draw::{Painter, Phrase, cut_bottom, grid};
 use super::table::Table;
 use super::{Scene, channels, probe, wording};
 use crate::machine::{Tier, distinct};
@@ -98,9 +98,7 @@ impl Plan {
 }
 
 fn draw_without_bandwidth(painter: &mut Painter, mut area: Rect, scene: Scene) {
-    let reason = wording::why_not(scene.frame, "No bandwidth", &[Metric::Dram]);
-    let reason = Phrase::at_most(Phrase::plain(" ").hanging(&reason, area.width), area.height / 4, area.width);
-    painter.lines(cut_top(&mut area, reason.len()), reason);
+    wording::note(painter, &mut area, &wording::why_not(scene.frame, "No bandwidth", &[Metric::Dram]));
     let system = system::height(scene.frame).min(area.height / 2);
     system::draw(painter, cut_bottom(&mut area, system), scene.frame);
     probe::draw_all(painter, area, scene);

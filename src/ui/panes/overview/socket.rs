@@ -16,6 +16,8 @@ use crate::ui::theme::Role;
 /// The rows that a chart needs to be worth drawing, and to be one of several.
 const LOWEST_CHART: u16 = 2;
 const SHARED_CHART: u16 = 5;
+/// A chart with more rows can spare one to stand clear of the text below.
+const TALL_CHART: u16 = 7;
 
 pub fn draw(painter: &mut Painter, area: Rect, scene: Scene, socket: &Socket, with_verdict: bool) {
     let frame = scene.frame;
@@ -32,15 +34,12 @@ pub fn draw(painter: &mut Painter, area: Rect, scene: Scene, socket: &Socket, wi
         let reason = Phrase::at_most(wording::missing("No bandwidth", &gap.problem).wrap(width), body.height, width);
         painter.lines(cut_top(&mut body, reason.len()), reason);
     } else {
-        painter.lines(
-            cut_top(&mut body, socket.memories.len()),
-            socket.memories.iter().map(|memory| bar(memory, socket, scene, width)),
-        );
+        painter
+            .lines(cut_top(&mut body, socket.memories.len()), socket.memories.iter().map(|memory| bar(memory, width)));
     }
     let Some(main) = main_tier(socket, scene.history) else { return };
-    let legend = Phrase::flow(legend(main, socket), width);
-    let legend = &legend[..legend.len().min(1 + usize::from(main.source != Some(Source::Controller)))];
-    painter.lines(cut_top(&mut body, legend.len()), legend.iter().cloned());
+    let legend = legend(main, socket, width);
+    painter.lines(cut_top(&mut body, legend.len()), legend);
 
     let mut figures = Phrase::flow(figures(socket, main, frame), width);
     figures.truncate(usize::from(body.height / 5).max(1));
@@ -48,6 +47,9 @@ pub fn draw(painter: &mut Painter, area: Rect, scene: Scene, socket: &Socket, wi
     if with_verdict && body.height >= LOWEST_CHART + verdict::height(width) {
         let place = cut_bottom(&mut body, verdict::height(width));
         painter.lines(place, verdict::lines(Phrase::default(), socket, frame, place));
+    }
+    if body.height > TALL_CHART {
+        cut_bottom(&mut body, 1_u16);
     }
     if body.height >= LOWEST_CHART {
         charts(painter, body, scene, socket, main);
@@ -64,33 +66,39 @@ fn rates(history: &[Moment], socket: &Socket, tier: Tier) -> impl Iterator<Item 
     history.iter().filter_map(move |moment| Some(moment.memory(socket.id, tier)?.seen?.0))
 }
 
-fn bar(memory: &Memory, socket: &Socket, scene: Scene, width: u16) -> Phrase {
-    let share = match memory.utilization {
-        Some(share) => Phrase::new(share.to_string(), meter::level(share.get())).right(6),
-        None if memory.peak.is_some() => Phrase::dim("-").right(6),
-        None => Phrase::default(),
+fn bar(memory: &Memory, width: u16) -> Phrase {
+    let share =
+        memory.utilization.map_or(Phrase::dim("-"), |share| Phrase::new(share.to_string(), meter::level(share.get())));
+    let rate = match memory.rate.seen() {
+        // A tenth of a TB/s is too coarse to watch.
+        Some(rate) if rate.value.giga() >= 1000.0 => format!("{}{:.0} GB/s", rate.mark(), rate.value.giga()),
+        rate => shown(rate),
     };
-    let rate = shown(memory.rate.seen());
     let rate = if memory.suspect { Phrase::new(rate + "!", Role::Critical) } else { Phrase::new(rate, Role::Title) };
-    let (label, numbers) = (Phrase::plain(memory.tier.label()).left(5), share.then(rate.right(12)));
-    // Without a peak the bar has the scale of the chart below it.
-    let scale = || {
-        chart::Scale::of_rates(None, rates(chart::recent(scene.history, chart::capacity(width)), socket, memory.tier))
-    };
-    let filled = memory.utilization.map(|share| share.get()).or_else(|| Some(scale().share(memory.rate.seen()?.get())));
+    let label = Phrase::plain(memory.tier.label()).left(5);
+    // On any other scale than a peak, a full bar would pass for saturation.
+    if memory.peak.is_none() {
+        return label.then(rate);
+    }
+    let numbers = share.right(6).then(rate.right(12));
     let room = width.saturating_sub(label.width() + numbers.width());
-    label.then(meter::traffic_bar(&memory.rate, filled.unwrap_or(0.0), room)).then(numbers)
+    label
+        .then(meter::traffic_bar(&memory.rate, memory.utilization.map_or(0.0, |share| share.get()), room))
+        .then(numbers)
 }
 
-fn legend(memory: &Memory, socket: &Socket) -> impl Iterator<Item = Phrase> {
+/// Reads and writes on one line, and the source if it is not the controllers.
+fn legend(memory: &Memory, socket: &Socket, width: u16) -> Vec<Phrase> {
     let source = match memory.source {
         Some(Source::Cores) => Some("reads only, estimated from the cores"),
         Some(Source::Resctrl) => Some("source: resctrl"),
         Some(Source::Controller | Source::Import) | None => None,
     };
-    let tier = (memory.tier != Tier::Dram || socket.memories.len() > 1)
-        .then(|| Phrase::dim(format!("({})", memory.tier.label())));
-    meter::legend(&memory.rate).chain(source.map(|source| Phrase::new(source, Role::Warning))).chain(tier)
+    let tier = (socket.memories.len() > 1 && memory.rate.read.is_some()).then(|| Phrase::dim(memory.tier.label()));
+    let line = |brief| Phrase::flow(meter::legend(&memory.rate, brief), u16::MAX).pop().unwrap_or_default();
+    let labelled = |brief| tier.clone().map(|tier| tier.left(5)).unwrap_or_default().then(line(brief));
+    let rates = Some(labelled(false)).filter(|line| line.width() <= width).unwrap_or_else(|| labelled(true));
+    Phrase::flow([rates].into_iter().chain(source.map(|source| Phrase::new(source, Role::Warning))), width)
 }
 
 /// What the bars are a share of, as fully as fits.
@@ -137,9 +145,10 @@ fn figures(socket: &Socket, main: &Memory, frame: &Frame) -> impl Iterator<Item 
             .into_iter()
             .fold(Phrase::fact("cores", agents.cores), |all, (name, share)| all.then(Phrase::fact(name, share)))
     });
+    let queue = if main.tier == Tier::Dram { "queue".to_owned() } else { format!("{} queue", main.tier.label()) };
     let figures = [
         (Metric::NearHit, known("near hit", socket.near_hit)),
-        (Metric::RpqLatency, known("queue", main.rpq_latency)),
+        (Metric::RpqLatency, known(&queue, main.rpq_latency)),
         (Metric::DramWatts, known("DRAM", socket.dram_watts)),
         (Metric::Offcore, known("offcore", socket.offcore)),
         (Metric::Stall, known("stall", socket.stall)),

@@ -98,6 +98,7 @@ pub fn metric_of(field: Field) -> Option<Metric> {
         Field::RowHit => Metric::RowHit,
         Field::Activates => Metric::Activates,
         Field::Watts => Metric::ChannelWatts,
+        Field::Traffic => Metric::Processes,
         Field::Offcore => Metric::Offcore,
         Field::Parallel => Metric::Parallelism,
         Field::Latency => Metric::OffcoreLatency,

@@ -61,8 +61,9 @@ impl Table {
         let columns = column::fit(listing.columns.iter().filter(wanted), order.field, body.width);
         let fields = columns.iter().filter(|(column, _)| !column.picture).map(|(column, _)| column.field);
         let notes = extras.notes.iter().cloned().chain(footnotes(extras.frame, fields));
-        let notes =
-            Phrase::at_most(notes.flat_map(|note| note.wrap(body.width)).collect(), body.height / 4, body.width);
+        let spare = usize::from(body.height).saturating_sub(rows.len() + 2) as u16;
+        let notes = notes.flat_map(|note| note.wrap(body.width)).collect();
+        let notes = Phrase::at_most(notes, spare.max(body.height / 4), body.width);
         let (header, below) = (cut_top(&mut body, 1_u16), cut_bottom(&mut body, notes.len()));
         let room = usize::from(body.height).saturating_sub(extras.last_row.iter().len());
         let view = self.view(room);

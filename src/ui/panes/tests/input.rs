@@ -105,6 +105,15 @@ fn help_explains_the_sorted_column() {
 }
 
 #[test]
+fn the_key_line_follows_the_pane_before_it_is_drawn() {
+    let mut screen = Screen::of(testing::no_counters());
+    screen.buffer(80, 21);
+    assert!(screen.panes.shows_latency());
+    assert_eq!(screen.panes.hints(), [("?", "help")]);
+    assert!(screen.type_in("4").panes.hints().contains(&("s", "sort")));
+}
+
+#[test]
 fn zoom_gives_the_pane_the_whole_area() {
     let mut screen = Screen::of(server());
     assert!(screen.view("4z").text(80, 21).starts_with("╭─ Processes"));

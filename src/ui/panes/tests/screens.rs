@@ -101,6 +101,15 @@ fn a_caveat_stands_beside_its_figure() {
 }
 
 #[test]
+fn the_latency_pane_never_asks_to_be_opened() {
+    let mut layout = testing::no_counters();
+    layout.groups.iter_mut().filter(|group| group.unit == "probe").for_each(|group| {
+        group.refused = Some(Problem::new("the latency probe is off").remedy("open the Latency pane"))
+    });
+    assert_shows(&Screen::of(layout).view("5").words(80, 21), &["The latency probe runs from now on"]);
+}
+
+#[test]
 fn a_silent_channel_is_marked() {
     let mut screen = Screen::of(server());
     screen.frame.sockets[0].memories[0].channels[2].silent = true;
