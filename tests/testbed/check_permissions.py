@@ -35,7 +35,7 @@ done
     sudo memtop report run.memtop --html run.html
     sudo memtop run --output run.txt --record true.memtop -- true
     sudo memtop generate man --into man
-    sudo memtop calibrate --quick
+    sudo memtop calibrate --quick --force
 ) > /dev/null
 find /run/home/ada -type f > created
 find /run/home/ada ! -user 4242 -o ! -group 4242 > foreign
