@@ -65,7 +65,10 @@ fn rates(digest: &Digest) -> Table {
         let rates = [flow.mean(), flow.rates.p95(), flow.rates.highest()].map(shown);
         Row::new(name, rates.into_iter().chain(of_peak).take(headings.len()))
     });
-    let caption = format!("Near peak is the share of time at {}.", sources.join(", or "));
+    let caption = format!(
+        "Near peak is the share of time at {}. A calibrated or PMM peak is lower while writes are many.",
+        sources.join(", or ")
+    );
     Table::new("Bandwidth", headings, rows).caption((!sources.is_empty()).then_some(caption))
 }
 
