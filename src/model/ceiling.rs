@@ -12,6 +12,8 @@ use crate::units::{BytesPerSec, MegaTransfers, PerSec, Share};
 const TOLERANCE: f64 = 1.1;
 /// Below this share of its peak a channel may be in self-refresh, where its clock stops.
 const MAY_SLEEP: f64 = 0.02;
+/// No memory that memtop knows runs slower, so a clock that gives less has been asleep.
+const SLOWEST: MegaTransfers = MegaTransfers(750.0);
 const REPROGRAMMED: &str = "PCM or LIKWID may have reprogrammed the counters; stop them and restart memtop";
 
 /// Fills in the speed, the peaks and the utilizations, and returns what cannot be right.
@@ -22,7 +24,7 @@ pub fn apply(memory: &mut Memory, interval: &Interval, info: &MemoryInfo) -> Vec
             Some(MegaTransfers(ticks.get() * info.rating.transfers_per_clock? / 1e6))
         })
         .collect();
-    let clocked = clocks.iter().flatten().copied().filter(|speed| speed.0 > 0.0).max_by(|a, b| a.0.total_cmp(&b.0));
+    let clocked = clocks.iter().flatten().copied().filter(|speed| *speed >= SLOWEST).max_by(|a, b| a.0.total_cmp(&b.0));
     memory.speed = info.rating.speed.or(clocked);
     memory.fitted = fitted(memory, info);
     let channel_peak = match info.rating.module_limits {

@@ -6,7 +6,7 @@ use super::memory::{channel_counters, correct_for_fills, memory, sum};
 use super::{Agents, Cpu, Figure, Frame, Known, Memory, Socket, ceiling, consumers, cpu, gaps, system};
 use crate::machine::Tier;
 use crate::sample::{Caveat, MemoryInfo, Place, Quantity, Sample};
-use crate::units::{PerSec, Share, SocketId, Unit};
+use crate::units::{PerSec, Share, SocketId, Unit, Watts};
 
 /// Every figure that needs no history. `index` is that of `now`'s layout.
 pub fn derive(before: &Sample, now: &Sample, index: &Index) -> Frame {
@@ -60,10 +60,10 @@ fn socket(id: Option<SocketId>, interval: &Interval, cpus: &[Cpu], warnings: &mu
         near_hit: near_hit(&lookups),
         agents: agents(own),
         directory_updates: own.rate(Quantity::DirectoryUpdates),
-        dram_watts: own.rate(Quantity::DramJoules).filter(|_| has_counted(own, Quantity::DramJoules)),
-        package_watts: own.rate(Quantity::PackageJoules).filter(|_| has_counted(own, Quantity::PackageJoules)),
-        dram_joules: own.amount(Quantity::DramJoules).filter(|_| has_counted(own, Quantity::DramJoules)),
-        package_joules: own.amount(Quantity::PackageJoules).filter(|_| has_counted(own, Quantity::PackageJoules)),
+        dram_watts: own.rate(Quantity::DramJoules).filter(is_powered),
+        package_watts: own.rate(Quantity::PackageJoules).filter(is_powered),
+        dram_joules: own.amount(Quantity::DramJoules).filter(|_| own.has_counted(Quantity::DramJoules)),
+        package_joules: own.amount(Quantity::PackageJoules).filter(|_| own.has_counted(Quantity::PackageJoules)),
         offcore: mean(cpus(), |cpu| cpu.offcore),
         offcore_latency: Figure::weighted_mean(cpus().map(|cpu| (cpu.offcore_latency, requests(cpu)))),
         stall: mean(cpus(), |cpu| cpu.stall),
@@ -72,8 +72,8 @@ fn socket(id: Option<SocketId>, interval: &Interval, cpus: &[Cpu], warnings: &mu
 }
 
 /// A domain that is listed but dead stays at 0, and no powered part uses nothing.
-fn has_counted(counters: Counters, quantity: Quantity) -> bool {
-    counters.level::<PerSec>(quantity) != Some(PerSec(0.0))
+fn is_powered(power: &Figure<Watts>) -> bool {
+    power.get() > 0.0
 }
 
 fn busy(cpu: &Cpu) -> f64 {
@@ -92,9 +92,8 @@ fn mean<'a, T: Unit>(cpus: impl Iterator<Item = &'a Cpu>, of: impl Fn(&Cpu) -> K
 
 /// Flat mode and cache mode look alike in sysfs. Only lookups tell them apart.
 fn is_cache(interval: &Interval, info: &MemoryInfo) -> bool {
-    let looked_up = |counters: Counters| {
-        [Quantity::NearHits, Quantity::NearMisses].iter().any(|q| counters.level::<PerSec>(*q) > Some(PerSec(0.0)))
-    };
+    let looked_up =
+        |counters: Counters| counters.has_counted(Quantity::NearHits) || counters.has_counted(Quantity::NearMisses);
     channel_counters(interval, info).any(looked_up)
 }
 

@@ -141,8 +141,8 @@ fn of_socket(socket: &Socket, interval: &Interval, found: &mut Found) {
     for (figure, quantity) in
         [(Metric::DramWatts, Quantity::DramJoules), (Metric::PackageWatts, Quantity::PackageJoules)]
     {
-        if own.level(quantity) == Some(Joules(0.0)) {
-            add(figure, "the energy domain is listed, but stays at 0", None);
+        if own.amount::<Joules>(quantity).is_some_and(|used| used.value == Joules(0.0)) {
+            add(figure, "the energy domain is listed, but its count did not move", None);
         }
     }
 }

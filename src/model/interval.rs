@@ -166,7 +166,13 @@ impl Counters<'_> {
         self.sum(quantity, |state| state.total)
     }
 
-    /// Whether the quantity has ever counted. A hypervisor lets an event that it blocks open, and stay at 0.
+    /// Whether any of the quantity's series has been seen to count.
+    pub fn has_counted(&self, quantity: Quantity) -> bool {
+        let moved = |state: &State| state.change.is_ok_and(|change| change.amount != 0.0);
+        self.states(quantity).any(|state| state.level.is_some_and(|level| level != 0.0) || moved(state))
+    }
+
+    /// Whether a zero can be believed. A hypervisor lets an event that it blocks open, and stay at 0.
     pub fn is_alive(&self, quantity: Quantity) -> bool {
         !self.interval.layout.machine.processor.hypervisor
             || self.states(quantity).any(|state| state.level != Some(0.0))

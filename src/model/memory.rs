@@ -21,7 +21,7 @@ pub fn channel_counters<'a>(interval: &'a Interval, info: &MemoryInfo) -> impl I
 pub fn memory(interval: &Interval, info: &MemoryInfo, cpus: &[Cpu]) -> Option<Memory> {
     let whole = interval.at(Place::Memory(info.socket, info.tier));
     let parts: Vec<_> = channel_counters(interval, info).collect();
-    let has_moved = |part: &Counters| BANDWIDTH.iter().any(|q| part.so_far::<Bytes>(*q).is_some_and(|n| n.get() > 0.0));
+    let has_moved = |part: &Counters| BANDWIDTH.iter().any(|quantity| part.has_counted(*quantity));
     if info.unconfirmed && !parts.iter().chain([&whole]).any(has_moved) {
         return None;
     }

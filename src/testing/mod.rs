@@ -1,8 +1,10 @@
 //! Support for unit tests: synthetic machines, and samples of loads on them.
 
+mod docs;
 mod machines;
 mod simulation;
 
+pub use docs::assert_page_ends_with;
 pub use machines::{amd_server, laptop, no_counters, server, with_hbm};
 use proptest::test_runner::{Config, RngSeed};
 pub use simulation::{Load, Simulation};

@@ -6,8 +6,6 @@ use crate::model::explain;
 use crate::platform::{Part, Recipe, Role, Scope, Table};
 use crate::sample::{Metric, Mode};
 
-const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/platforms.md");
-
 const MEMORY: &[(&str, Metric)] = &[
     ("DRAM", Metric::Dram),
     ("writes apart", Metric::DramWrites),
@@ -100,11 +98,5 @@ fn generated() -> String {
 
 #[test]
 fn the_support_table_is_up_to_date() {
-    let page = std::fs::read_to_string(PAGE).unwrap();
-    let (prose, tables) = page.split_once("-->\n").unwrap();
-    if std::env::var_os("MEMTOP_WRITE_DOCS").is_some() {
-        std::fs::write(PAGE, format!("{prose}-->\n{}", generated())).unwrap();
-    } else {
-        assert!(tables == generated(), "docs/platforms.md is stale: run MEMTOP_WRITE_DOCS=1 cargo test --lib platform");
-    }
+    crate::testing::assert_page_ends_with("docs/platforms.md", &generated());
 }

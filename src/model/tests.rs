@@ -1,1 +1,0 @@
-//! Frames of synthetic machines against their right answers.

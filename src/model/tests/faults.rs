@@ -1,0 +1,137 @@
+use proptest::prelude::*;
+
+use super::*;
+use crate::model::Frame;
+use crate::sample::{Interruption, Metric, Problem};
+use crate::testing::{Load, Simulation, seeded, server};
+
+fn reason(frame: &Frame, figure: Metric, socket: Option<SocketId>) -> &str {
+    &frame.gap(figure, socket).expect("a gap").problem.reason
+}
+
+/// The frames before, at and after a change that one counter keeps from then on.
+fn around(layout: Layout, place: Place, quantity: Quantity, change: impl Fn(u64) -> u64) -> [Frame; 3] {
+    let mut simulation = Simulation::new(layout);
+    let before = simulation.frame(Load::BUSY);
+    let mut changed = || {
+        let sample = with_count(simulation.step(Load::BUSY), place, quantity, &change);
+        simulation.derive(sample)
+    };
+    [before, changed(), changed()]
+}
+
+#[test]
+fn a_step_back_a_wrap_or_a_huge_jump_is_one_gap() {
+    let changes: [fn(u64) -> u64; 4] = [
+        |count| count - 150_000_000,
+        |count| count.wrapping_sub(1 << 40),
+        |count| count + (1 << 48),
+        |count| count + (1 << 32),
+    ];
+    for change in changes {
+        let [before, at, after] = around(server(2, 2, 1), channel(1), Quantity::ReadBytes, change);
+        let memory = dram(&at, 0);
+        assert_eq!((memory.rate.total, memory.moved.total, memory.channels[1].rate.read), (None, None, None));
+        assert!(memory.rate.write.is_some() && memory.channels[0].rate.total.is_some());
+        assert!(reason(&at, Metric::Dram, SOCKET_0).contains("stepped back, or jumped"));
+        assert_eq!((at.partial, at.total.total, &at.sockets[0].verdict), (true, dram(&at, 1).rate.total, &None));
+        assert_near(dram(&after, 0).rate.total, dram(&before, 0).rate.total.unwrap().get());
+    }
+}
+
+#[test]
+fn one_energy_domain_that_wraps_alone_blanks_only_itself() {
+    let [_, at, after] =
+        around(server(2, 2, 1), Place::Socket(SOCKET_0), Quantity::DramJoules, |count| count - 30_000_000);
+    let socket = &at.sockets[0];
+    assert_eq!((socket.dram_watts, socket.dram_joules), (None, None));
+    assert!(socket.package_watts.is_some() && at.sockets[1].dram_watts.is_some() && !at.partial);
+    assert!(reason(&at, Metric::DramWatts, SOCKET_0).contains("stepped back"));
+    assert_near(after.sockets[0].dram_watts, 20.0);
+}
+
+#[test]
+fn a_counter_of_known_range_is_followed_through_its_wrap() {
+    const RANGE: u64 = 1_000_000_000;
+    let mut layout = server(1, 2, 1);
+    layout.groups.iter_mut().flat_map(|group| &mut group.series).for_each(|series| series.wraps_at = Some(RANGE));
+    let mut simulation = Simulation::new(layout);
+    for _ in 0..60 {
+        let sample =
+            with_count(simulation.step(Load::BUSY), Place::Socket(SOCKET_0), Quantity::DramJoules, |n| n % RANGE);
+        assert_near(simulation.derive(sample).sockets[0].dram_watts, 20.0);
+    }
+}
+
+#[test]
+fn a_rate_above_the_wires_is_flagged_and_gets_no_verdict() {
+    let frame = Simulation::new(server(2, 2, 1)).frame_with(|layout, series| {
+        Load { busy: if series.place == channel(1) { 1.5 } else { 0.4 }, ..Load::BUSY }.rate(layout, series)
+    });
+    assert!(dram(&frame, 0).suspect && dram(&frame, 0).channels[1].suspect && !dram(&frame, 1).suspect);
+    assert!(frame.warnings[0].text.contains("channel 1 reads 32.0 GB/s, above the 21.3 GB/s"), "{:?}", frame.warnings);
+    assert_eq!((&frame.sockets[0].verdict, frame.partial), (&None, true));
+}
+
+#[test]
+fn a_clock_that_does_not_match_the_speed_is_warned_of_unless_the_channel_sleeps() {
+    let warnings = |load: Load, factor: f64| {
+        let scale = |quantity| if quantity == Quantity::Clock { factor } else { 1.0 };
+        Simulation::new(server(1, 2, 1))
+            .frame_with(|layout, series| load.rate(layout, series) * scale(series.quantity))
+            .warnings
+    };
+    assert!(warnings(Load::BUSY, 0.5)[0].text.contains("1333 MT/s where the firmware states 2666 MT/s"));
+    assert_eq!((warnings(Load::BUSY, 0.0).len(), warnings(Load::IDLE, 2.0).len()), (1, 1));
+    assert_eq!((warnings(Load::IDLE, 0.5), warnings(Load::BUSY, 1.0)), (vec![], vec![]));
+}
+
+#[test]
+fn a_stall_has_no_rates_but_keeps_its_bytes_and_a_suspend_has_neither() {
+    for (interruption, keeps_bytes) in [(Interruption::Stalled, true), (Interruption::Suspended, false)] {
+        let mut simulation = Simulation::new(server(1, 2, 1));
+        let mut sample = simulation.step(Load::BUSY);
+        sample.notes.interruption = Some(interruption);
+        let frame = simulation.derive(sample);
+        assert!(frame.interrupted && frame.gap(Metric::Dram, SOCKET_0).is_some());
+        assert_eq!((dram(&frame, 0).rate.total, frame.cpus[0].stall), (None, None));
+        assert_eq!(dram(&frame, 0).moved.total.is_some(), keeps_bytes);
+        assert!(dram(&simulation.frame(Load::BUSY), 0).rate.total.is_some());
+    }
+}
+
+#[test]
+fn a_group_that_had_no_turn_is_unknown_and_not_zero() {
+    let mut simulation = Simulation::new(server(1, 2, 1));
+    let mut sample = with_count(simulation.step(Load::BUSY), channel(0), Quantity::RpqOccupancy, |_| 0);
+    sample.readings.words[words_of(&simulation.layout, channel(0), Quantity::RpqOccupancy).0 + 2] = 0;
+    let frame = simulation.derive(sample);
+    assert_eq!(dram(&frame, 0).channels[0].rpq, None);
+    assert!(reason(&frame, Metric::Rpq, SOCKET_0).contains("no turn"));
+}
+
+#[test]
+fn one_refused_channel_leaves_no_short_sum() {
+    let mut layout = server(1, 2, 1);
+    let refused = layout.groups.iter_mut().find(|group| group.series[0].place == channel(1)).unwrap();
+    refused.refused = Some(Problem::new("refused"));
+    let frame = Simulation::new(layout).frame(Load::BUSY);
+    assert_eq!((dram(&frame, 0).rate.total, reason(&frame, Metric::Dram, SOCKET_0)), (None, "refused"));
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn no_count_makes_a_figure_negative_or_no_number(changes in prop::collection::vec((any::<usize>(), any::<u64>(), 0..64_u32), 1..12)) {
+        let mut simulation = Simulation::new(server(1, 2, 2));
+        for _ in 0..2 {
+            let mut sample = simulation.step(Load::STREAM);
+            let length = sample.readings.words.len();
+            changes.iter().for_each(|(at, word, shift)| sample.readings.words[at % length] = word >> shift);
+            let frame = simulation.derive(sample);
+            let shown = format!("{:?} {:?} {:?}", frame.sockets, frame.cpus, frame.system);
+            prop_assert!(!["(NaN", "(inf", "(-"].iter().any(|wrong| shown.contains(wrong)), "{shown}");
+        }
+    }
+}

@@ -1,0 +1,108 @@
+use super::*;
+use crate::model::VerdictKind::{self, *};
+use crate::model::{Frame, Verdict};
+use crate::sample::{Metric, Series};
+use crate::testing::{Load, Simulation, amd_server, server};
+use crate::units::{CpuId, NodeId};
+
+const FEW_THREADS: Load =
+    Load { busy: 0.35, wait_ns: 18.0, latency_ns: 95.0, in_flight: 10.0, stall: 0.7, ..Load::IDLE };
+const CONGESTED: Load = Load { busy: 0.6, wait_ns: 95.0, latency_ns: 270.0, ..Load::STREAM };
+
+fn kind(frame: &Frame) -> Option<VerdictKind> {
+    frame.sockets[0].verdict.as_ref().map(|verdict| verdict.kind)
+}
+
+fn judged(layout: Layout, load_at: impl Fn(Place) -> Load) -> Option<Verdict> {
+    let rate = |layout: &Layout, series: &Series| load_at(series.place).rate(layout, series);
+    Simulation::new(layout).frame_with(rate).sockets.swap_remove(0).verdict
+}
+
+#[test]
+fn each_load_gets_its_verdict() {
+    let cases = [
+        (Load::STREAM, BandwidthBound, Some(Tier::Dram)),
+        (CONGESTED, BandwidthBound, Some(Tier::Dram)),
+        (Load { pmm: (0.1e9, 2.1e9), ..Load::IDLE }, BandwidthBound, Some(Tier::Pmm)),
+        (Load { busy: 0.6, ..Load::BUSY }, Headroom, None),
+        (FEW_THREADS, ConcurrencyBound, None),
+        (Load::CHASE, LatencyBound, None),
+        (Load { remote: 0.97, busy: 0.002, ..FEW_THREADS }, Remote, None),
+        (Load { remote: 0.5, ..FEW_THREADS }, ConcurrencyBound, None),
+        (Load::IDLE, Idle, None),
+    ];
+    for (load, kind, tier) in cases {
+        let verdict = judged(server(2, 6, 2), |_| load).unwrap();
+        assert_eq!((verdict.kind, verdict.tier), (kind, tier), "{}", verdict.evidence);
+    }
+}
+
+#[test]
+fn a_few_stalled_cpus_do_not_vanish_in_a_mean() {
+    let verdict = judged(server(1, 6, 64), |place| match place {
+        Place::Cpu(CpuId(8..)) => Load::IDLE,
+        _ => Load::CHASE,
+    });
+    let expected =
+        "8 of 64 CPUs stalled 92% of the time with 1.0 reads in flight, and DRAM is at 4% of its theoretical peak";
+    assert_eq!(verdict.map(|verdict| (verdict.kind, verdict.evidence)), Some((LatencyBound, expected.to_owned())));
+}
+
+#[test]
+fn a_cpu_that_hardly_runs_is_not_stalled() {
+    let frame = Simulation::new(server(1, 6, 2)).frame_with(|layout, series| match series.place {
+        Place::Cpu(_) => Load::CHASE.rate(layout, series) * 0.01,
+        _ => Load::IDLE.rate(layout, series),
+    });
+    assert_eq!(kind(&frame), Some(Idle));
+}
+
+#[test]
+fn a_saturated_node_is_no_imbalance_and_a_saturated_channel_is() {
+    let clustered = |mapped: bool| {
+        let mut layout = server(1, 6, 2);
+        layout.machine.cpus[1].node = Some(NodeId(1));
+        for (channel, id) in layout.memories[0].channels.iter_mut().zip(0..) {
+            channel.node = mapped.then_some(NodeId(id / 3));
+        }
+        layout
+    };
+    let first_busy = |layout, hot: u32| {
+        let load_at = |place| if (0..hot).any(|id| place == channel(id)) { Load::STREAM } else { Load::CHASE };
+        judged(layout, load_at).map(|verdict| verdict.kind)
+    };
+    for mapped in [true, false] {
+        assert_eq!(first_busy(clustered(mapped), 3), Some(BandwidthBound));
+        assert_eq!(first_busy(clustered(mapped), 1), Some(Imbalanced));
+    }
+    assert_eq!(first_busy(server(1, 6, 2), 3), Some(Imbalanced));
+}
+
+#[test]
+fn no_verdict_is_given_without_the_evidence_for_it() {
+    let frame = Simulation::new(amd_server()).frame(CONGESTED);
+    assert_eq!(kind(&frame), None, "at 60% with no queue or latency to tell by");
+    assert!(frame.gap(Metric::Verdict, SOCKET_0).is_some());
+    assert_eq!(kind(&Simulation::new(amd_server()).frame(FEW_THREADS)), Some(ConcurrencyBound));
+
+    let mut basic = server(1, 6, 2);
+    basic.groups.retain(|group| group.unit != "cpu");
+    let kinds = [Load::CHASE, Load::STREAM, Load::IDLE].map(|load| kind(&Simulation::new(basic.clone()).frame(load)));
+    assert_eq!(kinds, [None, Some(BandwidthBound), Some(Idle)]);
+}
+
+#[test]
+fn a_blip_does_not_change_the_verdict_and_two_intervals_do() {
+    let mut simulation = Simulation::new(server(1, 6, 2));
+    let loads = [Load::BUSY, Load::BUSY, Load::STREAM, Load::BUSY, Load::STREAM, Load::STREAM];
+    let kinds = loads.map(|load| kind(&simulation.frame(load)).unwrap());
+    assert_eq!(kinds, [Headroom, Headroom, Headroom, Headroom, Headroom, BandwidthBound]);
+}
+
+#[test]
+fn loads_that_take_turns_settle_on_the_graver_verdict() {
+    let mut simulation = Simulation::new(server(1, 6, 2));
+    let loads = [Load::IDLE; 5].into_iter().chain([Load::STREAM, Load::BUSY].into_iter().cycle().take(40));
+    let kinds: Vec<_> = loads.map(|load| kind(&simulation.frame(load)).unwrap()).collect();
+    assert_eq!(kinds[10..], [BandwidthBound; 35]);
+}
