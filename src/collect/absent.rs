@@ -56,14 +56,17 @@ impl Outcome {
         Self { role, problem, possible: Vec::new(), gaps, caveats: Vec::new() }
     }
 
+    fn note(&self, figure: Metric) -> Option<&Note> {
+        self.gaps.iter().find(|note| note.figures.contains(&figure))
+    }
+
     fn explain(&self, figure: Metric, mode: Mode) -> Problem {
         let given_up_to = |most: Mode| {
             let counted = self.possible.iter().filter(|(.., from)| *from <= most);
             explain(figure).is_given_by(counted.map(|(quantity, tier, _)| (*quantity, *tier)))
         };
-        let note = self.gaps.iter().find(|note| note.figures.contains(&figure));
         let first_mode = [Mode::Basic, Mode::Default, Mode::All].into_iter().find(|mode| given_up_to(*mode));
-        match (first_mode, note, &self.problem) {
+        match (first_mode, self.note(figure), &self.problem) {
             (None, Some(note), _) => Problem::new(&note.text),
             (Some(_), _, Some(problem)) => problem.clone(),
             (None, _, Some(problem)) if self.possible.is_empty() => problem.clone(),
@@ -132,9 +135,9 @@ pub fn standing_gaps(layout: &Layout, outcomes: &[Outcome]) -> Vec<Gap> {
     let problem = |figure: Metric| {
         let figure = if figure == Metric::ChannelWatts && !has_channels { Metric::Channels } else { figure };
         match role_of(figure).and_then(outcome) {
-            Some(outcome) if figure == Metric::Channels && outcome.problem.is_none() && outcome.gaps.is_empty() => {
-                Problem::new("the controller counts its channels together")
-            }
+            Some(outcome) if figure == Metric::Channels && outcome.problem.is_none() => Problem::new(
+                outcome.note(figure).map_or("the controller counts its channels together", |note| &note.text),
+            ),
             Some(outcome) => outcome.explain(figure, layout.mode),
             None if layout.mode == Mode::Basic => not_in_mode(Mode::Default),
             None => Problem::new("the kernel does not publish it, or a container hides it"),

@@ -62,13 +62,13 @@ impl Sampler {
     /// Opens what can be opened, and returns with the first sample in the ring. A source that is
     /// missing or refused is a gap in the layout, not an error.
     pub fn start(machine: Machine, options: Options) -> Result<Self> {
-        raise_descriptor_limit();
         let own_tables = crate::paths::config_dir().map(|folder| folder.join("platforms"));
         let catalog = Catalog::load(&machine.processor, own_tables.as_deref())?;
         Self::start_in(Environment { root: Root::system(), kernel: Arc::new(Linux), catalog }, &machine, options)
     }
 
     fn start_in(environment: Environment, machine: &Machine, options: Options) -> Result<Self> {
+        raise_descriptor_limit();
         let (ring, (orders, inbox)) = (Ring::default(), channel());
         let (ticker, closing) = (Ticker::start(environment, machine, options, ring.clone()), Closing(ring.clone()));
         let run = move || {

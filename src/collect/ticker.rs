@@ -127,7 +127,7 @@ impl Ticker {
         }
         self.checked = now.monotonic;
         let online = host::online_cpus(&self.environment.root);
-        if online == self.online {
+        if online.is_none() || online == self.online {
             return false;
         }
         self.online = online;

@@ -113,7 +113,7 @@ fn select(rule: Rule, numbers: &[usize], seen: &[Activity]) -> Option<Vec<usize>
             for controller in positions.chunks(slots.of) {
                 let mut ranked = controller.to_vec();
                 ranked.sort_by_key(|at| seen[*at]);
-                kept.extend(ranked.into_iter().take(slots.live.max(count(controller, Activity::Carrying))));
+                kept.extend(ranked.into_iter().take(slots.live.max(count(controller, Activity::Ticking))));
             }
         }
         Rule::AtMost { channels, fitted } => {
@@ -144,6 +144,7 @@ mod tests {
     fn each_controller_keeps_its_live_slots_wherever_they_are() {
         let rule = Rule::Slots(Slots { of: 3, live: 2 });
         assert_eq!(kept(rule, &[Carrying, Ticking, Still, Carrying, Still, Carrying]), Some(vec![0, 1, 3, 5]));
+        assert_eq!(kept(rule, &[Carrying, Carrying, Ticking]), Some(vec![0, 1, 2]));
         assert_eq!(kept(rule, &[Still, Still, Still, Still, Carrying, Still]), Some(vec![0, 1, 3, 4]));
     }
 

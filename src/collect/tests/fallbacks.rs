@@ -1,0 +1,83 @@
+use super::*;
+use crate::sample::Source;
+
+fn source(frame: &Frame) -> Option<Source> {
+    frame.sockets[0].memories[0].source
+}
+
+#[test]
+fn without_controllers_the_cores_give_a_marked_estimate() {
+    let frame = Bench::start(&bare(2, 3), &FakeKernel::default(), Mode::Basic).frame();
+    assert_eq!((source(&frame), dram_reads(&frame, 1)), (Some(Source::Cores), Some(3.0 * fake::BYTES_A_SECOND)));
+    assert!(frame.total.read.unwrap().estimated && frame.total.total.is_none());
+    assert!(frame.caveats().any(|caveat| caveat.text.contains("no usable uncore_imc_N PMU")));
+}
+
+#[test]
+fn resctrl_adds_up_its_control_groups_as_they_come_and_go() {
+    let tree = bare(1, 2);
+    let count = |group: &str, text: &str| {
+        tree.write(format!("sys/fs/resctrl/{group}/mon_data/mon_L3_00/mbm_total_bytes"), text);
+    };
+    count(".", "1000");
+    count("batch", "500");
+    let mut bench = Bench::start(&tree, &FakeKernel::default(), Mode::Basic);
+    let mut moved = || {
+        let frame = bench.frame();
+        assert_eq!(source(&frame), Some(Source::Resctrl));
+        frame.sockets[0].memories[0].moved.total.map(|bytes| bytes.get())
+    };
+    count(".", "1064");
+    count("batch", "628");
+    count("new", "999999");
+    assert_eq!(moved(), Some(192.0));
+    std::fs::remove_dir_all(tree.root().path("sys/fs/resctrl/batch")).unwrap();
+    count(".", "1128");
+    assert_eq!(moved(), Some(64.0));
+    count(".", "Unavailable");
+    assert_eq!(moved(), None);
+}
+
+#[test]
+fn powercap_is_read_by_name_and_through_its_wrap() {
+    let tree = cascade_lake(2, 1);
+    let zone = |zone: &str, name: &str, microjoules: &str| {
+        for (file, text) in [("name", name), ("energy_uj", microjoules), ("max_energy_range_uj", "1000000000")] {
+            tree.write(format!("sys/class/powercap/{zone}/{file}"), text);
+        }
+    };
+    let zones = [
+        ("intel-rapl:0", "package-1"),
+        ("intel-rapl:0:0", "core"),
+        ("intel-rapl:0:1", "dram"),
+        ("intel-rapl-mmio:0", "package-1"),
+    ];
+    zones.iter().for_each(|(folder, name)| zone(folder, name, "999000000"));
+    let mut bench = Bench::start(&tree, &FakeKernel::default(), Mode::Basic);
+    zones.iter().for_each(|(folder, name)| zone(folder, name, "2000000"));
+    let frame = bench.frame();
+    let joules =
+        |socket: &crate::model::Socket| [socket.dram_joules, socket.package_joules].map(|used| Some(used?.get()));
+    assert_eq!((joules(&frame.sockets[0]), joules(&frame.sockets[1])), ([None; 2], [Some(3.0); 2]));
+}
+
+#[test]
+fn no_pmu_an_unknown_processor_and_no_permission_each_have_their_own_message() {
+    let message =
+        |tree: &Fixture, kernel: &FakeKernel| why(&Bench::start(tree, kernel, Mode::Basic).frame(), Metric::Dram, 0);
+    let tree = Fixture::new();
+    tree.topology(1, 1).processor("GenuineIntel", 6, 0x55, 7);
+    assert!(message(&tree, &FakeKernel::default()).contains("modprobe intel_uncore"));
+    tree.processor("GenuineIntel", 6, 0xfe, 0);
+    assert!(message(&tree, &FakeKernel::default()).contains("(family 6, model 254): add a platform file"));
+    let kernel = FakeKernel::default();
+    kernel.set(|it| it.refuse = Some(|_| Some(libc::EACCES)));
+    assert!(message(&cascade_lake(1, 1), &kernel).contains("CAP_PERFMON"));
+}
+
+#[test]
+fn it_starts_on_an_empty_tree_and_says_what_it_lacks() {
+    let frame = Bench::start(&Fixture::new(), &FakeKernel::default(), Mode::Default).frame();
+    assert!(source(&frame).is_none() && frame.gap(Metric::Dram, None).is_some());
+    assert!(!frame.layout.machine.lacks.is_empty() && !frame.sockets.is_empty());
+}
