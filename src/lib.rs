@@ -44,6 +44,8 @@ mod commands;
 
 mod cli;
 
+#[cfg(fuzzing)]
+pub mod fuzz;
 #[cfg(test)]
 mod testing;
 
