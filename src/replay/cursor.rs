@@ -189,8 +189,10 @@ impl Cursor {
     }
 
     fn rebuild(&mut self, number: u64, start: u64) -> Result<()> {
-        let oldest_moment = number.saturating_sub((self.depth + SPARE_MOMENTS) as u64);
-        let from = self.at_or_before(oldest_moment.saturating_sub(LOOKBACK))?;
+        let stepping_back = self.at.number.checked_sub(number).is_some_and(|back| back <= SPARE_MOMENTS as u64);
+        let spare = if stepping_back { SPARE_MOMENTS } else { 0 };
+        let oldest_moment = number.saturating_sub((self.depth + spare) as u64);
+        let from = self.at_or_before(oldest_moment.saturating_sub(1).min(number.saturating_sub(LOOKBACK)))?;
         let moments = if oldest_moment <= start + 1 { self.lead_in.clone() } else { Vec::new() };
         self.trail = Trail { moments, numbers: Vec::new() };
         self.at = Position::default();

@@ -14,7 +14,7 @@ mod when;
 mod tests;
 
 pub use given_peak::GivenPeak;
-pub use moment::{MemoryMoment, Moment, SocketMoment};
+pub use moment::Moment;
 pub use overview::{Overview, Strip};
 pub use player::{Motion, Player, SPEEDS};
 pub use search::Direction;

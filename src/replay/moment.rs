@@ -1,11 +1,12 @@
-//! The little of a past frame that charts and sparklines need.
+//! The little of a past frame that charts and sparklines need. All of it follows from two samples alone,
+//! so a seek need not look back before the oldest one.
 
 use std::time::Duration;
 
 use jiff::Timestamp;
 
 use crate::machine::Tier;
-use crate::model::{Frame, Memory, VerdictKind};
+use crate::model::{Frame, Memory};
 use crate::units::{BytesPerSec, Nanoseconds, NodeId, SocketId};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -19,7 +20,6 @@ pub struct Moment {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SocketMoment {
     pub id: Option<SocketId>,
-    pub verdict: Option<VerdictKind>,
     pub memories: Vec<MemoryMoment>,
 }
 
@@ -38,7 +38,6 @@ impl Moment {
     pub fn of(frame: &Frame) -> Self {
         let sockets = frame.sockets.iter().map(|socket| SocketMoment {
             id: socket.id,
-            verdict: socket.verdict.as_ref().map(|verdict| verdict.kind),
             memories: socket.memories.iter().map(MemoryMoment::of).collect(),
         });
         let probes = frame.probes.iter().map(|probe| (probe.node, probe.latency));

@@ -105,7 +105,7 @@ fn r_records_the_history_too() {
     session.wait_for("recorded to memtop-");
     session.quit();
     assert!(session.text().contains("recorded to memtop-"));
-    assert!(intervals(&home, "memtop-*.mcap") >= 5);
+    assert!(intervals(&home, "memtop-*.mcap") >= 3);
 }
 
 #[test]

@@ -69,7 +69,9 @@ fn signals_and_ctrl_c_restore_the_terminal_and_close_the_recording() {
 fn a_hangup_ends_it_with_the_recording_whole_even_with_sighup_ignored() {
     let home = Home::new();
     let mut session = home.open("trap '' HUP; exec memtop -i 1h --record x.mcap");
-    session.wait_for("REC 00:01");
+    session.wait_until("an interval", |screen| {
+        (screen.contains("REC 00:") && !screen.contains("REC 00:00")).then_some(())
+    });
     session.hang_up();
     assert_eq!(session.exit_code(), 0);
     assert_eq!(intervals(&home, "x.mcap"), 1);

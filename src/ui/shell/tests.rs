@@ -164,9 +164,9 @@ fn a_bad_time_is_explained_and_can_be_mended() {
 
 #[test]
 fn a_failed_collector_is_named_and_its_text_stays_text() {
-    let fault = Fault { collector: "power".into(), reason: "no answer\x1b[2J".into() };
+    let fault = Fault { collector: "power".into(), reason: "is stuck\x1b[2J".into() };
     let mut shell = shell_with(testing::laptop(), live(), |_, sample| sample.notes.faults = vec![fault.clone()]);
-    assert_eq!(rows(&mut shell, 80, 24)[22], " power collector: no answer?[2J");
+    assert_eq!(rows(&mut shell, 80, 24)[22], " the power collector is stuck?[2J");
 }
 
 #[test]
