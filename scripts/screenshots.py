@@ -30,6 +30,8 @@ STROKES = {"─": "lr", "│": "ud", "┤": "lud", "╭": "rd", "╮": "ld", "�
 # Each braille bit's column and row.
 DOTS = [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3)]
 PATIENCE_SECONDS = 30
+# Long enough for a live chart to fill.
+LIVE_SECONDS = 38
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Shot:
     size: tuple[int, int] = (124, 38)
     flags: Sequence[str] = ()
     # The sample at which the demo is paused. Without one, this machine is shown live.
-    at: int | None = 112
+    at: int | None = 7
 
 
 @dataclass(frozen=True)
@@ -94,9 +96,13 @@ def capture(memtop: Path, shot: Shot) -> str:
             for key in shot.keys:
                 tmux("send-keys", key)
                 time.sleep(0.15)
-            # A live chart needs time to fill.
-            time.sleep(0.6 if shot.at else 38)
-            return tmux("capture-pane", "-p", "-e", "-N")
+            if not shot.at:
+                time.sleep(LIVE_SECONDS)
+                return tmux("capture-pane", "-p", "-e", "-N")
+            screen = ""
+            while screen != (screen := tmux("capture-pane", "-p", "-e", "-N")):
+                time.sleep(1)
+            return screen
         finally:
             tmux("kill-server")
 
