@@ -24,8 +24,8 @@ const KEYS: [(&str, &str); 11] = [
     ("?", "help"),
 ];
 
-/// On a larger screen the help floats over the pane.
-const LARGEST: (u16, u16) = (128, 30);
+/// On a taller screen the help floats over the pane. It hides whole rows, and so never part of a number.
+const TALLEST: u16 = 29;
 
 pub struct Help {
     figure: Metric,
@@ -43,7 +43,7 @@ impl Help {
     }
 
     pub fn draw(&mut self, painter: &mut Painter, area: Rect, scene: Scene) {
-        let area = area.centered(Constraint::Max(LARGEST.0), Constraint::Max(LARGEST.1));
+        let area = area.centered_vertically(Constraint::Max(TALLEST));
         painter.clear(area);
         let figure = self.figure;
         let keys = |width| keys(scene.shell_keys, width, width < area.width / 2);

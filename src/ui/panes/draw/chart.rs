@@ -147,7 +147,8 @@ pub fn stacks(
 fn cell(pair: &[(u16, u16)], base: u16, ascii: bool) -> (char, bool) {
     let within = |height: u16| usize::from(height.saturating_sub(base).min(4));
     let (filled, written) = pair.iter().fold((0, 0), |sum, each| (sum.0 + within(each.0), sum.1 + within(each.1)));
-    let writes = written > 0 && 2 * written >= filled;
+    // A tie in a part-filled cell is mostly rounding, so it goes to the reads.
+    let writes = 2 * written > filled || (written, filled) == (4, 8);
     if ascii {
         return (
             if writes && filled > 4 { '=' } else { [' ', '_', '_', '.', '.', ':', ':', '#', '#'][filled] },

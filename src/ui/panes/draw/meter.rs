@@ -20,11 +20,11 @@ pub fn steps(share: f64, most: u16) -> u16 {
     (share.clamp(0.0, 1.0) * f64::from(most)).round() as u16
 }
 
-/// The role of a share of a limit.
+/// The role of a share of a limit, as it is written: from 60%, and from 80%.
 pub fn level(share: f64) -> Role {
     match share {
-        0.8.. => Role::Critical,
-        0.6.. => Role::Warning,
+        0.795.. => Role::Critical,
+        0.595.. => Role::Warning,
         _ => Role::Good,
     }
 }

@@ -23,9 +23,9 @@ pub fn badge(socket: &Socket) -> Phrase {
 
 /// The rows kept for a verdict whatever it says, so that the chart above stands still.
 pub fn height(width: u16) -> u16 {
-    if width >= 130 {
+    if width >= 140 {
         2
-    } else if width >= 76 {
+    } else if width >= 84 {
         3
     } else {
         4
