@@ -73,7 +73,7 @@ impl Screen {
         let news = async {
             tokio::select! {
                 Some(()) = async { self.samples.as_mut()?.changed().await.ok() } => {}
-                Some(()) = async { Some(tokio::time::sleep_until(due?.into()).await) } => {}
+                () = tokio::time::sleep_until(due.unwrap_or(last_tick).into()), if due.is_some() => {}
                 () = self.wake.notified() => self.stale = true,
             }
             if last_tick.elapsed() < SHORTEST_FRAME {
