@@ -109,13 +109,13 @@ quantities! {
     BytesPerSec => |rate| size(rate) + "/s",
     Nanoseconds => |time| format!("{time:.0} ns"),
     Watts => |power| format!("{power:.1} W"),
-    Joules => |energy| format!("{energy:.1} J"),
+    Joules => |energy| prefixed(energy, 1, " ", "J"),
     /// A part of a whole, where 1 is all of it.
     Share => |share| format!("{:.0}%", share * 100.0),
     /// A mean number of requests that are waiting or in flight.
     Entries => |entries| format!("{entries:.1}"),
     /// Events a second.
-    PerSec => per_second,
+    PerSec => |rate| prefixed(rate, 0, "", "/s"),
     /// A memory bus's speed, in millions of transfers a second.
     MegaTransfers => |speed| format!("{speed:.0} MT/s")
 }
@@ -125,10 +125,11 @@ fn size(bytes: f64) -> String {
     humansize::format_size(bytes as u64, humansize::DECIMAL.decimal_places(1).decimal_zeroes(usize::from(bytes >= 1e3)))
 }
 
-fn per_second(rate: f64) -> String {
-    match [(1e9, "G"), (1e6, "M"), (1e3, "k")].into_iter().find(|(step, _)| rate >= *step) {
-        Some((step, prefix)) => format!("{:.1}{prefix}/s", rate / step),
-        None => format!("{rate:.0}/s"),
+/// `decimals` is for a value below 1000, which takes no prefix.
+fn prefixed(value: f64, decimals: usize, space: &str, unit: &str) -> String {
+    match [(1e9, "G"), (1e6, "M"), (1e3, "k")].into_iter().find(|(step, _)| value >= *step) {
+        Some((step, prefix)) => format!("{:.1}{space}{prefix}{unit}", value / step),
+        None => format!("{value:.decimals$}{space}{unit}"),
     }
 }
 
@@ -214,6 +215,7 @@ mod tests {
         assert_eq!(BytesPerSec(5e9).to_string(), "5.0 GB/s");
         assert_eq!(BytesPerSec(0.0).to_string(), "0 B/s");
         assert_eq!(BytesPerSec(f64::INFINITY).to_string(), "18.4 EB/s");
+        assert_eq!([31.44, 2.7e6].map(|used| Joules(used).to_string()), ["31.4 J", "2.7 MJ"]);
         assert_eq!(PerSec(1.25e7).to_string(), "12.5M/s");
     }
 

@@ -15,6 +15,6 @@ pub use cpulist::{format_cpu_list, parse_cpu_list};
 pub use discover::discover;
 #[cfg(fuzzing)]
 pub(crate) use pmu::Field;
-pub use pmu::{Config, Encoded, Pmu, Term, parse_terms, pmus};
+pub use pmu::{Config, Encoded, Pmu, parse_terms, pmus};
 pub use root::Root;
 pub use topology::online_cpus;

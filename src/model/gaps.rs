@@ -6,7 +6,7 @@ use super::explain::metrics_needing;
 use super::interval::{Interval, Unread};
 use super::{Frame, Socket};
 use crate::machine::Tier;
-use crate::sample::{Fault, Gap, Group, Interruption, Layout, Metric, Place, Problem, Quantity, Series};
+use crate::sample::{Fault, Gap, Group, Interruption, Layout, Metric, Origin, Place, Problem, Quantity, Series};
 use crate::units::{Joules, SocketId};
 
 pub fn find(frame: &Frame, interval: &Interval, faults: &[Fault]) -> Vec<Gap> {
@@ -27,7 +27,18 @@ pub fn find(frame: &Frame, interval: &Interval, faults: &[Fault]) -> Vec<Gap> {
         {
             continue;
         }
-        let Some(problem) = cause(group, series, unread, interval.interruption, faults) else { continue };
+        let problem = match (&frame.layout.origin, unread) {
+            (Origin::Log { .. }, Some(Unread::Missing | Unread::NotScheduled)) if interval.interruption.is_none() => {
+                Some(
+                    group
+                        .refused
+                        .clone()
+                        .unwrap_or_else(|| Problem::new(format!("the log has no count of {}", series.event))),
+                )
+            }
+            _ => cause(group, series, unread, interval.interruption, faults),
+        };
+        let Some(problem) = problem else { continue };
         let from_cores = series.quantity == Quantity::FillBytes;
         let figures = metrics_needing(series.quantity, tier).chain(from_cores.then_some(Metric::Dram));
         figures.for_each(|figure| found.add(figure, socket, || problem.clone()));
@@ -126,7 +137,8 @@ fn of_socket(socket: &Socket, interval: &Interval, found: &mut Found) {
         found.add(figure, socket.id, || Problem { reason: reason.to_owned(), remedy: remedy.map(str::to_owned) });
     };
     if socket.memories.first().is_some_and(|dram| dram.rate.seen().is_some() && dram.peak.is_none()) {
-        let remedy = "run `memtop calibrate` on that machine, or pass --peak";
+        let remedy =
+            if layout.origin == Origin::Memtop { "run `memtop calibrate`, or pass --peak" } else { "pass --peak" };
         add(Metric::Utilization, "the memory's speed or its channels are not known", Some(remedy));
     }
     let infos = || layout.memories.iter().filter(|info| info.socket == socket.id);

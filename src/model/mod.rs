@@ -20,7 +20,7 @@ mod tests;
 mod verdict;
 
 pub use deriver::{Deriver, LOOKBACK};
-pub use explain::{Explanation, explain};
+pub use explain::explain;
 pub use figure::{Figure, Known, shown};
 pub use frame::*;
 pub use verdict::{Verdict, VerdictKind};

@@ -5,7 +5,9 @@ mod descriptors;
 mod refusal;
 pub mod sampling;
 
-pub use counting::{Counters, Kernel, Linux, Request, Times, Unreadable};
+#[cfg(test)]
+pub use counting::Times;
+pub use counting::{Counters, Kernel, Linux, Request, Unreadable};
 pub use descriptors::{Reserve, inherited_descriptor_limit, raise_descriptor_limit};
 use perf_event::Builder;
 use perf_event::events::Raw;
