@@ -146,7 +146,8 @@ impl Machine {
     /// The channels that the firmware lists for a socket, and those that hold a module of the tier.
     /// `None` unless every slot's label tells its socket and channel.
     pub fn labelled_channels(&self, socket: SocketId, tier: Tier) -> Option<LabelledChannels> {
-        let placed = |slot: &Slot| slot.socket.is_some() && slot.channel.is_some();
+        let on_package = |slot: &Slot| slot.module.as_ref().is_some_and(|module| module.tier == Tier::Hbm);
+        let placed = |slot: &Slot| on_package(slot) || (slot.socket.is_some() && slot.channel.is_some());
         let slots = || self.slots.iter().filter(|slot| slot.socket == Some(socket));
         let holds = |slot: &&Slot| slot.module.as_ref().is_some_and(|module| module.tier == tier);
         (self.slots.iter().all(placed) && slots().next().is_some()).then(|| LabelledChannels {

@@ -39,6 +39,11 @@ ids! {
     Pid
 }
 
+/// `socket 1`, or `system` where a log knows no sockets.
+pub fn socket_name(socket: Option<SocketId>) -> String {
+    socket.map_or_else(|| "system".to_owned(), |id| format!("socket {id}"))
+}
+
 /// A quantity that is one number underneath.
 pub trait Unit: Copy + Display {
     fn new(value: f64) -> Self;

@@ -192,6 +192,8 @@ impl<'a> Setup<'a> {
         if fills.is_empty() || self.outcomes.last().is_some_and(|core| core.problem.is_some()) {
             return self.no_attribution();
         }
+        self.layout.sampled = fills.iter().map(|planned| planned.group.clone()).collect();
+        self.layout.sampled.dedup_by(|a, b| a.unit == b.unit);
         let events = |planned: &Planned| -> Vec<_> {
             let each = planned.request.configs.iter().zip(&planned.group.series);
             each.map(|(config, series)| FillEvent {

@@ -78,6 +78,10 @@ impl Args {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     args.check()?;
+    if args.file == *STANDARD_STREAM {
+        // In `ssh host memtop record - | memtop replay -`, ssh takes the user's keys for as long as we accept them.
+        let _ = std::fs::File::open("/dev/null").map(rustix::stdio::dup2_stdin);
+    }
     let sampler = args.counters.start(Mode::Default, !args.no_processes)?;
     // Before signals are caught, since a named pipe waits here for its reader.
     let destination = args.destination()?;

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use super::presence::status;
 use super::{Event, Finding, Status, Subject, grouped, remarks};
 use crate::model::{Frame, explain};
-use crate::sample::{Layout, Metric, Mode, Origin, Problem, Quantity, Series};
+use crate::sample::{Layout, Metric, Mode, Origin, Problem, Series};
 use crate::units::SocketId;
 
 pub fn finding(frame: &Frame, metric: Metric) -> Finding {
@@ -63,13 +63,13 @@ pub fn why_unknown(frame: &Frame, metric: Metric, socket: Option<SocketId>) -> P
 
 fn events(layout: &Layout, metric: Metric) -> Vec<Event> {
     let series: HashSet<*const Series> = match metric {
-        Metric::Processes => layout.series().filter(|it| it.quantity == Quantity::FillBytes).collect(),
+        Metric::Processes => layout.sampled.iter().flat_map(|group| &group.series).collect(),
         _ => explain(metric).series(layout),
     }
     .into_iter()
     .map(std::ptr::from_ref)
     .collect();
-    let behind = layout.groups.iter().flat_map(|group| {
+    let behind = layout.groups.iter().chain(&layout.sampled).flat_map(|group| {
         let own = group.series.iter().filter(|it| series.contains(&std::ptr::from_ref(*it)));
         own.map(|it| ((&it.event, &it.encoding), &group.unit))
     });

@@ -9,13 +9,18 @@ use crate::machine::Tier;
 use crate::sample::{Fault, Gap, Group, Interruption, Layout, Metric, Origin, Place, Problem, Quantity, Series};
 use crate::units::{Joules, SocketId};
 
+/// The reason that the probe has no figure, where nothing is wrong with it.
+pub const PROBE_OFF: &str = "the latency probe is off";
+
 pub fn find(frame: &Frame, interval: &Interval, faults: &[Fault]) -> Vec<Gap> {
     let mut found = Found::default();
     let mut seen = BTreeSet::new();
     let listed = frame.layout.groups.iter().flat_map(|group| group.series.iter().map(move |series| (group, series)));
     for ((group, series), state) in listed.zip(&interval.series) {
         let unread = state.change.err();
-        let blocked = matches!(series.place, Place::Cpu(_)) && !interval.at(series.place).is_alive(series.quantity);
+        let blocked = state.is_zero()
+            && matches!(series.place, Place::Cpu(_))
+            && !interval.at(series.place).is_alive(series.quantity);
         if unread.is_none() && interval.interruption.is_none() && !blocked {
             continue;
         }
@@ -45,6 +50,11 @@ pub fn find(frame: &Frame, interval: &Interval, faults: &[Fault]) -> Vec<Gap> {
     }
     for fault in faults.iter().filter(|fault| fault.collector == Metric::Processes.name()) {
         found.add(Metric::Processes, None, || failed(fault));
+    }
+    if frame.processes.as_ref().is_some_and(|top| !top.attributed) && !frame.layout.sampled.is_empty() {
+        found.add(Metric::Processes, None, || {
+            Problem::new("the sampled core events were refused, or had no turn on the counters")
+        });
     }
     frame.sockets.iter().for_each(|socket| of_socket(socket, interval, &mut found));
     found.0
@@ -99,7 +109,7 @@ fn cause(
     Some(match (unread, fault, interruption) {
         (Some(Unread::Missing), Some(fault), _) => failed(fault),
         (Some(Unread::Missing), None, _) if matches!(series.quantity, Quantity::ProbeNanoseconds) => {
-            Problem::new("the latency probe is off").remedy("open the Latency pane, or pass --probe")
+            Problem::new(PROBE_OFF).remedy("open the Latency pane, or pass --probe")
         }
         (_, _, Some(interruption)) => Problem::new(describe(interruption)),
         (Some(Unread::Missing), ..) => Problem::new(format!("{unit} gave no reading")),

@@ -76,6 +76,10 @@ impl<'a> Interval<'a> {
 
 impl State {
     const MISSING: Self = Self { change: Err(Unread::Missing), level: None, total: None };
+
+    pub fn is_zero(&self) -> bool {
+        self.level == Some(0.0)
+    }
 }
 
 /// One group's readings at both ends of the interval.
@@ -174,8 +178,7 @@ impl Counters<'_> {
 
     /// Whether a zero can be believed. A hypervisor lets an event that it blocks open, and stay at 0.
     pub fn is_alive(&self, quantity: Quantity) -> bool {
-        !self.interval.layout.machine.processor.hypervisor
-            || self.states(quantity).any(|state| state.level != Some(0.0))
+        !self.interval.layout.machine.processor.hypervisor || self.states(quantity).any(|state| !state.is_zero())
     }
 
     /// The latest value of a quantity that is a level.

@@ -23,4 +23,5 @@ pub use deriver::{Deriver, LOOKBACK};
 pub use explain::explain;
 pub use figure::{Figure, Known, shown};
 pub use frame::*;
-pub use verdict::{Verdict, VerdictKind};
+pub use gaps::PROBE_OFF;
+pub use verdict::{Verdict, VerdictKind, near_peak_share};

@@ -7,5 +7,5 @@ mod tally;
 
 pub use command::CommandReport;
 pub use recording::{Digest, PAGE_START, Report};
-pub use summary::{ChannelSummary, Flow, MemorySummary, SocketSummary, Summary, near_peak_share};
+pub use summary::{ChannelSummary, Flow, MemorySummary, SocketSummary, Summary};
 pub use tally::{Spread, Total};

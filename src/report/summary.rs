@@ -12,9 +12,9 @@ use jiff::Timestamp;
 use super::tally::{Count, Spread, Total};
 use crate::export::counted_time;
 use crate::machine::Tier;
-use crate::model::{Channel, Figure, Frame, Known, Memory, Peak, PeakSource, Socket, Traffic, VerdictKind};
+use crate::model::{Channel, Figure, Frame, Known, Memory, Peak, Socket, Traffic, VerdictKind, near_peak_share};
 use crate::sample::{Caveat, Gap, Layout, Source};
-use crate::units::{Bytes, BytesPerSec, ChannelId, Joules, Nanoseconds, Share, SocketId, Unit};
+use crate::units::{Bytes, BytesPerSec, ChannelId, Joules, Nanoseconds, SocketId, Unit};
 
 /// Reasons can differ in every interval, so only the first few are kept.
 const MOST_NOTES: usize = 64;
@@ -88,11 +88,6 @@ pub struct Flow {
     pub rates: Spread<BytesPerSec>,
     /// The time with a rate above what the wires carry. Its bytes are in the totals.
     pub suspect: Duration,
-}
-
-/// The utilization that counts as near the peak. Real traffic levels off well below a theoretical peak.
-pub fn near_peak_share(source: PeakSource) -> Share {
-    Share(if source == PeakSource::Theoretical { 0.75 } else { 0.88 })
 }
 
 /// A stretch of time that is being added.
@@ -229,7 +224,7 @@ impl MemorySummary {
         self.underfills.add(amount(memory.underfills, step), step.interval);
         if let (Some(utilization), Some(peak), false) = (memory.utilization, memory.peak, memory.suspect) {
             let time = self.near_peak.get_or_insert_default();
-            if utilization.value >= near_peak_share(peak.source) {
+            if utilization.value >= near_peak_share(peak.source, memory.tier) {
                 *time = time.saturating_add(step.interval);
             }
         }

@@ -22,6 +22,9 @@ pub struct Layout {
     pub sockets: Vec<Option<SocketId>>,
     pub memories: Vec<MemoryInfo>,
     pub groups: Vec<Group>,
+    /// The events that are sampled to tell processes apart, once for each kind of core. They have no readings.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sampled: Vec<Group>,
     /// Figures that no group counts, and why.
     pub gaps: Vec<Gap>,
     pub caveats: Vec<Caveat>,

@@ -5,7 +5,7 @@ mod steady;
 
 use std::time::Duration;
 
-pub use rules::judge;
+pub use rules::{judge, near_peak_share};
 pub use steady::steady;
 
 use crate::machine::Tier;

@@ -28,14 +28,26 @@ struct Limits {
     pressed: f64,
 }
 
+/// The utilization that alone shows saturation. Real traffic levels off well below a theoretical peak.
+pub fn near_peak_share(source: PeakSource, tier: Tier) -> Share {
+    Share(match (source, tier) {
+        (PeakSource::Theoretical, Tier::Pmm) => 0.8,
+        (PeakSource::Theoretical, _) => 0.75,
+        _ => 0.88,
+    })
+}
+
 impl Limits {
     fn of(memory: &Memory) -> Self {
-        match (memory.peak.map(|peak| peak.source), memory.tier) {
-            (Some(PeakSource::Theoretical), Tier::Pmm) => Self { full: 0.8, pressed: 0.8 },
-            (Some(PeakSource::Theoretical), _) => Self { full: 0.75, pressed: 0.5 },
-            (_, Tier::Pmm) => Self { full: 0.88, pressed: 0.88 },
-            _ => Self { full: 0.88, pressed: 0.6 },
-        }
+        let source = memory.peak.map_or(PeakSource::Theoretical, |peak| peak.source);
+        let full = near_peak_share(source, memory.tier).0;
+        let pressed = match (source, memory.tier) {
+            // A persistent module's reads wait long even when it is idle.
+            (_, Tier::Pmm) => full,
+            (PeakSource::Theoretical, _) => 0.5,
+            _ => 0.6,
+        };
+        Self { full, pressed }
     }
 
     fn saturated(self, utilization: Known<Share>, wait: Known<Nanoseconds>) -> bool {

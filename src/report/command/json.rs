@@ -5,8 +5,8 @@ use std::os::unix::process::ExitStatusExt;
 use super::CommandReport;
 use crate::export::{Object, json};
 use crate::machine::Tier;
-use crate::model::VerdictKind;
-use crate::report::{Flow, MemorySummary, SocketSummary, Total, near_peak_share};
+use crate::model::{VerdictKind, near_peak_share};
+use crate::report::{Flow, MemorySummary, SocketSummary, Total};
 use crate::sample::Source;
 use crate::units::Unit;
 
@@ -71,7 +71,7 @@ fn memory(json: &mut Object, memory: &MemorySummary, background: Option<&MemoryS
     json.field("source", memory.source.map(Source::name));
     json.field("peak_bytes_per_s", memory.peak.map(|peak| peak.rate));
     json.field("peak_source", memory.peak.map(|peak| peak.source.name()));
-    json.field("near_peak_share", memory.peak.map(|peak| near_peak_share(peak.source)));
+    json.field("near_peak_share", memory.peak.map(|peak| near_peak_share(peak.source, memory.tier)));
     json.field("near_peak_s", memory.near_peak.map(|time| time.as_secs_f64()));
     json.figure("underfill_bytes", memory.underfills.sum);
 }

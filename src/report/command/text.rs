@@ -7,10 +7,10 @@ use nix::sys::signal::Signal;
 
 use super::CommandReport;
 use crate::export::Notices;
-use crate::model::shown;
-use crate::report::{Flow, MemorySummary, SocketSummary, near_peak_share};
+use crate::model::{near_peak_share, shown};
+use crate::report::{Flow, MemorySummary, SocketSummary};
 use crate::text::printable;
-use crate::units::{Share, Watts};
+use crate::units::{Share, Watts, socket_name};
 
 const HEADINGS: [&str; 7] = ["read", "written", "total", "mean", "p95", "highest", "background"];
 
@@ -48,7 +48,7 @@ impl CommandReport {
         let mut lines = vec![line("", HEADINGS.map(String::from))];
         for (socket, memory) in self.memories() {
             let before = self.background_of(socket, memory.tier);
-            let name = format!("{} {}", name(socket), memory.tier.label());
+            let name = format!("{} {}", socket_name(socket.id), memory.tier.label());
             lines.push(row(&name, &memory.flow, before.map(|memory| &memory.flow)));
             for channel in &memory.channels {
                 let before = before.and_then(|memory| memory.channel(channel.id)).map(|channel| &channel.flow);
@@ -86,13 +86,14 @@ impl CommandReport {
             let advice = if place == 0 { format!(": {}", kind.advice()) } else { String::new() };
             details.push(format!("{} for {}{advice}", kind.name(), self.part(*time)));
         }
-        let label = |place| if place == 0 { name(socket) } else { String::new() };
+        let label = |place| if place == 0 { socket_name(socket.id) } else { String::new() };
         details.iter().enumerate().map(|(place, detail)| format!("{:<10}{detail}", label(place))).collect()
     }
 
     fn near_peak(&self, memory: &MemorySummary) -> Option<String> {
         let (peak, time) = (memory.peak?, self.part(memory.near_peak?));
-        let (tier, share, source) = (memory.tier.label(), near_peak_share(peak.source), peak.source.name());
+        let (tier, share, source) =
+            (memory.tier.label(), near_peak_share(peak.source, memory.tier), peak.source.name());
         Some(format!("{tier} at {share} or more of its peak ({source}, {}) for {time}", peak.rate))
     }
 
@@ -135,10 +136,6 @@ impl CommandReport {
         notes.extend(Notices::default().new_among(self.gaps(), self.caveats()));
         notes
     }
-}
-
-fn name(socket: &SocketSummary) -> String {
-    socket.id.map_or_else(|| "system".to_owned(), |id| format!("socket {id}"))
 }
 
 fn seconds(time: Duration) -> String {

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use super::Digest;
 use super::sections::unjudged;
-use super::table::{Row, Table, UNKNOWN, capitalised, length, memory_name, percent, socket_name};
+use super::table::{Row, Table, UNKNOWN, capitalised, length, memory_name, percent};
 use crate::machine::{Tier, distinct};
 use crate::model::{Figure, Known, VerdictKind, shown};
 use crate::report::{Flow, SocketSummary, Total};
-use crate::units::{Bytes, Joules, SocketId, Unit, Watts};
+use crate::units::{Bytes, Joules, SocketId, Unit, Watts, socket_name};
 
 const HEADINGS: &[&str] = &["before", "after", "change"];
 

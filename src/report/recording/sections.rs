@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use super::Digest;
 use super::stretches::Stretch;
-use super::table::{Row, Table, UNKNOWN, capitalised, length, listed, memory_name, percent, socket_name};
+use super::table::{Row, Table, UNKNOWN, capitalised, length, listed, memory_name, percent};
 use crate::machine::distinct;
-use crate::model::{VerdictKind, shown};
+use crate::model::{VerdictKind, near_peak_share, shown};
 use crate::replay::Clock;
-use crate::report::{Flow, MemorySummary, SocketSummary, near_peak_share};
+use crate::report::{Flow, MemorySummary, SocketSummary};
 use crate::sample::Origin;
 use crate::text::counted;
-use crate::units::{BytesPerSec, Watts};
+use crate::units::{BytesPerSec, Watts, socket_name};
 
 /// What was recorded, and when.
 pub fn facts(digest: &Digest) -> Vec<String> {
@@ -53,7 +53,12 @@ fn flows(digest: &Digest) -> impl Iterator<Item = (String, &Flow, Option<(&Socke
 fn rates(digest: &Digest) -> Table {
     let sources = distinct(digest.memories().filter_map(|(_, memory)| {
         let source = memory.peak?.source;
-        Some(format!("{} or more of a {} peak", near_peak_share(source), source.name()))
+        Some(format!(
+            "{} or more of {}'s {} peak",
+            near_peak_share(source, memory.tier),
+            memory.tier.label(),
+            source.name()
+        ))
     }));
     const HEADINGS: &[&str] = &["mean", "p95", "highest", "peak", "near peak"];
     let headings = if sources.is_empty() { &HEADINGS[..3] } else { HEADINGS };

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::machine::Tier;
 use crate::model::VerdictKind;
-use crate::units::{Share, SocketId, show_duration};
+use crate::units::{Share, SocketId, show_duration, socket_name};
 
 #[derive(Default)]
 pub struct Table {
@@ -57,10 +57,6 @@ pub const UNKNOWN: &str = "-";
 /// `Markers`, or `Markers, before`.
 pub fn titled(title: &str, side: Option<&str>) -> String {
     side.map_or_else(|| title.to_owned(), |side| format!("{title}, {side}"))
-}
-
-pub fn socket_name(socket: Option<SocketId>) -> String {
-    socket.map_or_else(|| "system".to_owned(), |id| format!("socket {id}"))
 }
 
 pub fn memory_name(socket: Option<SocketId>, tier: Tier) -> String {

@@ -44,7 +44,7 @@ pub fn label(nanoseconds: f64) -> String {
 }
 
 fn is_off(gap: &Gap) -> bool {
-    gap.problem.reason.ends_with("is off")
+    gap.problem.reason == crate::model::PROBE_OFF
 }
 
 pub fn why_none(scene: Scene) -> Phrase {
