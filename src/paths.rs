@@ -1,7 +1,9 @@
 //! Where a user's files live. Under sudo they are those of the user who called it.
 
+use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 
+use anyhow::{Result, bail};
 use etcetera::base_strategy::{BaseStrategy, Xdg};
 use nix::unistd::{Gid, Uid, User};
 
@@ -38,6 +40,14 @@ fn folder(variable: &str, in_home: &str, own: impl Fn(&Xdg) -> Option<PathBuf>) 
 pub fn creating<T>(path: &Path, create: impl FnOnce() -> T) -> T {
     let _rights = sudo_caller().filter(|caller| belongs_to(path, caller.uid)).map(|caller| FileRights::of(&caller));
     create()
+}
+
+/// Keeps other memtops from overwriting a plain file while it is open here, and fails if one already has it.
+pub fn claim(file: &File, path: &Path) -> Result<()> {
+    if file.metadata()?.is_file() && matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
+        bail!("another memtop is writing to {}; stop it, or choose another name", path.display());
+    }
+    Ok(())
 }
 
 fn belongs_to(path: &Path, uid: Uid) -> bool {

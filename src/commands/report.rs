@@ -44,12 +44,21 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let read = |path| digest(path, &args);
     let report = Report::new(read(&args.file)?, args.other.as_deref().map(read).transpose()?);
     if let Some(page) = page {
-        let written = paths::creating(page, || fs::write(page, report.html()));
-        written.with_context(|| format!("cannot write {}", page.display()))?;
+        write_page(page, &report.html()).with_context(|| format!("cannot write {}", page.display()))?;
     }
     let shown = if args.html.is_some() && page.is_none() { report.html() } else { report.text() };
     io::stdout().write_all(shown.as_bytes()).context("cannot write to standard output")?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn write_page(path: &Path, html: &str) -> Result<()> {
+    let mut file = paths::creating(path, || File::options().append(true).create(true).open(path))?;
+    // A recording that has only just begun is still empty, and so passes for replaceable.
+    paths::claim(&file, path)?;
+    if file.metadata()?.is_file() {
+        file.set_len(0)?;
+    }
+    Ok(file.write_all(html.as_bytes())?)
 }
 
 fn digest(path: &Path, args: &Args) -> Result<Digest> {

@@ -109,6 +109,23 @@ fn a_bad_destination_fails_before_the_command_runs() {
 }
 
 #[test]
+fn a_file_that_another_memtop_writes_is_never_overwritten() {
+    let home = Home::new();
+    assert_eq!(home.outcome("record saved -i 20ms --count 2").code, Some(0));
+    let _recorder = Background(home.memtop("record busy -i 20ms").spawn().unwrap());
+    while fs::read(home.path("busy")).map_or(true, |bytes| bytes.is_empty()) {
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+    home.outcome("run --force --output busy -- echo ran").assert_fails(1, "another memtop is writing to busy");
+    assert!(fs::read(home.path("busy")).unwrap().starts_with(mcap::MAGIC));
+
+    let just_begun = fs::File::create(home.path("empty")).unwrap();
+    just_begun.lock().unwrap();
+    home.outcome("report saved --html empty").assert_fails(1, "another memtop is writing to empty");
+    assert_eq!(just_begun.metadata().unwrap().len(), 0);
+}
+
+#[test]
 fn a_report_that_cannot_be_written_is_not_lost() {
     Home::new().outcome("run --output /dev/full -- true").assert_fails(1, "exit status 0");
 }

@@ -27,6 +27,7 @@ impl Output {
         }
         let file = paths::creating(path, || File::options().append(true).create(true).open(path))
             .with_context(|| format!("cannot write the report to {}", path.display()))?;
+        paths::claim(&file, path)?;
         if file.metadata()?.len() > 0 && !force {
             bail!("{} exists: choose another name, or overwrite it with --force", path.display());
         }

@@ -34,7 +34,7 @@ fn each_sample_is_in_the_file_before_the_recording_ends() {
     written.iter().for_each(|sample| ring.push(sample.clone()));
     wait_until(|| recorder.status() == Status::Recording(written[4].uptime));
     assert_eq!(read_path(&path), written);
-    assert_says(&refusal(Destination::file(&path, &FORCE)), "another memtop is recording");
+    assert_says(&refusal(Destination::file(&path, &FORCE)), "another memtop is writing");
     recorder.finish().unwrap();
 }
 

@@ -1,6 +1,6 @@
 //! One open file or pipe that takes a recording's bytes.
 
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::os::fd::AsFd;
 use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt};
@@ -52,9 +52,7 @@ impl Sink {
             },
             opened => opened.with_context(|| format!("cannot create {name}"))?,
         };
-        if !is_stream && matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
-            bail!("another memtop is recording to {name}; stop it, or choose another name");
-        }
+        paths::claim(&file, path)?;
         if existing.is_none() {
             hand_to_sudo_caller(&file, path);
         }
