@@ -13,6 +13,7 @@ use crate::record::format::{Description, Key, LONGEST_RUN, Run, Topic};
 use crate::sample::{Interruption, Layout, Sample};
 use crate::text::counted;
 use crate::timeline::{Timeline, Visitor};
+use crate::units::Share;
 
 /// What is learnt of a file by reading its two ends.
 #[derive(Clone, Copy)]
@@ -42,11 +43,18 @@ impl Extent {
         if self.first.key.number > 0 {
             context.warn(damage(name, 0..self.first.key.number));
         }
+        let unread = Share(1.0 - self.tail.readable as f64 / self.size as f64);
+        let rest = (unread >= Share(0.01)).then(|| format!("the last {unread} of the file"));
         match self.tail.ending {
             Ending::Open if !growing => context.warn(format!(
-                "{name} is cut short, or is still being recorded; it is read up to its last whole sample"
+                "{name} is cut short, or is still being recorded; it is read up to its last whole sample{}",
+                rest.map_or(String::new(), |rest| format!(", which leaves out {rest}"))
             )),
-            Ending::Damaged => context.warn(format!("{name} is damaged near its end; its last samples are lost")),
+            Ending::Damaged => context.warn(format!(
+                "{name} is damaged: {}, from sample number {} on, cannot be read",
+                rest.as_deref().unwrap_or("its end"),
+                self.tail.end
+            )),
             _ => {}
         }
     }

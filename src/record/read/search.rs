@@ -24,6 +24,8 @@ pub struct Tail {
     /// The number after that of the last whole sample.
     pub end: u64,
     pub last_time: i64,
+    /// The offset after the last whole sample.
+    pub readable: u64,
     pub ending: Ending,
 }
 
@@ -115,6 +117,6 @@ impl Window {
             true => Ending::Damaged,
             false => Ending::Open,
         };
-        Ok(Tail { last_key, end, last_time, ending })
+        Ok(Tail { last_key, end, last_time, readable: offset, ending })
     }
 }

@@ -100,10 +100,8 @@ impl Spool {
     pub fn convert_or_copy(&mut self, input: impl Read) -> Result<()> {
         let mut input = Remembered { input, start: Vec::new() };
         let outcome = self.convert(&mut input);
-        let Remembered { input, start } = input;
-        let is_recording = start.len() < READ_SIZE && memchr::memmem::find(&start, mcap::MAGIC).is_some();
-        if outcome.is_err() && is_recording && self.file.metadata()?.len() == 0 {
-            return self.copy(start.as_slice().chain(input));
+        if input.is_recording() && self.file.metadata()?.len() == 0 {
+            return self.copy(input.start.as_slice().chain(input.input));
         }
         outcome
     }
@@ -120,14 +118,24 @@ impl Drop for Spool {
     }
 }
 
-/// Keeps all that is read, until that is [`READ_SIZE`] or more.
+/// Keeps all that is read, until that is [`READ_SIZE`] or more. It fails once that shows a recording,
+/// since a log's reader might wait long for the end of a line in it.
 struct Remembered<R> {
     input: R,
     start: Vec<u8>,
 }
 
+impl<R> Remembered<R> {
+    fn is_recording(&self) -> bool {
+        self.start.len() < READ_SIZE && memchr::memmem::find(&self.start, mcap::MAGIC).is_some()
+    }
+}
+
 impl<R: Read> Read for Remembered<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.is_recording() {
+            return Err(io::Error::other("it holds both a log and a recording"));
+        }
         let count = self.input.read(buffer)?;
         if self.start.len() < READ_SIZE {
             self.start.extend(&buffer[..count]);

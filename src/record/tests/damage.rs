@@ -98,6 +98,16 @@ fn damage_costs_the_rest_of_its_run_and_is_marked_however_it_is_reached() {
 }
 
 #[test]
+fn damage_in_the_last_run_says_how_much_of_the_file_is_lost() {
+    let mut file = encode(&samples(100));
+    let at = messages(&file, Topic::Change)[9].start;
+    file[at + 50] ^= 4;
+    let lost = format!("the last {}% of the file", (100.0 - 100.0 * at as f64 / file.len() as f64).round());
+    assert_one_warning(&decode(&file).unwrap().1, &format!("is damaged: {lost}, from sample number 10 on,"));
+    assert_one_warning(&decode(&file[..file.len() - 1]).unwrap().1, &format!("leaves out {lost}"));
+}
+
+#[test]
 fn a_file_that_lost_its_layouts_goes_on_at_the_next_ones() {
     let written = samples(3610);
     let mut file = encode(&written);
