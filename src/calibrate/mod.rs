@@ -6,6 +6,7 @@ mod clock;
 mod counters;
 mod crew;
 mod disturbance;
+mod firmware;
 mod kernel;
 mod latency;
 mod limits;

@@ -15,7 +15,7 @@ use super::limits::Limits;
 use super::plan::{self, Plan, Seat};
 use super::result::{Calibration, Memory, NodeLatency, Score, ThreadRate, best_triad};
 use super::routes::{self, Survey};
-use super::{Settings, bandwidth, latency, mixes};
+use super::{Settings, bandwidth, firmware, latency, mixes};
 use crate::host::{Root, format_cpu_list};
 use crate::machine::{Machine, Tier, distinct};
 use crate::probe::{HUGE_PAGE_REMEDY, LatencyProbe, allowed_cpus};
@@ -166,6 +166,11 @@ impl<'a> Session<'a> {
             let agreement = counters::agree(*socket, tier, &kernels);
             let (mixes, write_allocate) =
                 mixes::peaks(&bandwidth::with_fewer_threads(&kernels, triad, &scaling), agreement == Ok(true));
+            // Controllers that counted these bytes are better evidence than the firmware.
+            if tier == Tier::Dram && agreement != Ok(true) {
+                let highest = bandwidth::highest(mixes.iter().map(|mix| mix.rate));
+                self.doubts.extend(firmware::contradiction(self.machine, *socket, highest));
+            }
             self.doubts.extend(agreement.err());
             if let [ThreadRate { threads: 1, .. }] = scaling[..] {
                 self.note(Problem::new("a latency curve needs two threads on a socket"));
