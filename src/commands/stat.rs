@@ -14,7 +14,7 @@ use tokio::sync::{Mutex, oneshot};
 use super::counters::CounterArgs;
 use super::runtime::{Shutdown, block_on};
 use super::{Misuse, say};
-use crate::export::{Feed, Formatter, Notices, Per};
+use crate::export::{Feed, Formatter, Notices, Per, Unmatched};
 use crate::filter::Filter;
 use crate::model::Frame;
 use crate::record;
@@ -111,7 +111,12 @@ fn print_live(args: &Args, mut printer: Printer) -> Result<()> {
     loop {
         let next = sampler.ring().wait_for(printer.feed.next(), Duration::MAX);
         let (number, sample) = next.context("sampling stopped")?;
-        if let ControlFlow::Break(outcome) = printer.print(number, sample) {
+        let flow = printer.print(number, sample);
+        if printer.printed > 0 {
+            printer.tell_of_no_match();
+        }
+        if let ControlFlow::Break(outcome) = flow {
+            printer.finish("no processes were listed yet, as that takes about a second: raise --count or --interval");
             return outcome;
         }
     }
@@ -130,12 +135,10 @@ fn print_stored(path: &Path, peak: Option<BytesPerSec>, mut printer: Printer) ->
         timeline
             .read(from, &mut |number, sample| printer.print(number, sample).map_break(|end| outcome = Some(end)))?;
         timeline.take_warnings().into_iter().for_each(say);
-        if let Some(outcome) = outcome {
-            return outcome;
-        }
-        if !growing {
+        if outcome.is_some() || !growing {
             ensure!(printer.printed > 0, "{} holds no whole interval: that takes two samples", path.display());
-            return Ok(());
+            printer.finish("these intervals list no processes: a log has none, nor does --basic or --no-processes");
+            return outcome.unwrap_or(Ok(()));
         }
         std::thread::sleep(FOLLOW_PERIOD);
     }
@@ -147,6 +150,7 @@ struct Printer {
     /// `None` for JSON.
     per: Option<Per>,
     notices: Notices,
+    unmatched: Option<Unmatched>,
     processes: bool,
     count: Option<u64>,
     printed: u64,
@@ -161,6 +165,7 @@ impl Printer {
         let per = args.rows(&filter)?;
         Ok(Self {
             feed: Feed::default(),
+            unmatched: per.map(|per| Unmatched::new(per, filter.clone())),
             formatter: match per {
                 None => Formatter::Json(filter),
                 Some(per) if args.format == Format::Csv => Formatter::csv(per, filter),
@@ -178,7 +183,7 @@ impl Printer {
 
     /// Prints the frame that this sample ends. Breaks when there is no more to print.
     fn print(&mut self, number: u64, mut sample: Sample) -> ControlFlow<Result<()>> {
-        sample.processes.take_if(|_| !self.processes);
+        sample.processes.take_if(|_| !self.processes && self.per.is_none());
         let Some(frame) = self.feed.push(number, sample) else { return ControlFlow::Continue(()) };
         let written = self.write(frame).context("cannot write to standard output");
         self.printed += 1;
@@ -189,12 +194,25 @@ impl Printer {
         }
     }
 
+    fn tell_of_no_match(&mut self) {
+        self.unmatched.as_mut().and_then(Unmatched::take_notice).into_iter().for_each(say);
+    }
+
+    /// Says why there was no row, if there was none.
+    fn finish(&mut self, why_no_processes: &str) {
+        self.tell_of_no_match();
+        if self.unmatched.as_ref().is_some_and(Unmatched::lacks_processes) {
+            say(why_no_processes);
+        }
+    }
+
     /// One write for the whole frame.
     fn write(&mut self, frame: Frame) -> io::Result<()> {
         // JSON holds its own gaps and warnings.
         if let Some(per) = self.per {
             self.notices.new_in(&frame, per.subjects()).into_iter().for_each(say);
         }
+        self.unmatched.iter_mut().for_each(|unmatched| unmatched.push(&frame));
         self.buffer.clear();
         self.formatter.write(&mut self.buffer, frame)?;
         let _writing = self.writing.blocking_lock();

@@ -1,5 +1,6 @@
 //! Frames for scripts and other programs.
 
+mod causes;
 mod counted;
 mod feed;
 mod format;
@@ -10,10 +11,13 @@ pub mod prometheus;
 mod table;
 #[cfg(test)]
 mod tests;
+mod unmatched;
 
+pub use causes::Causes;
 pub use counted::counted_time;
 pub use feed::Feed;
 pub use format::Formatter;
 pub use notices::Notices;
 pub use object::Object;
 pub use table::Per;
+pub use unmatched::Unmatched;

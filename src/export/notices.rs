@@ -1,10 +1,8 @@
 //! What a table has no place for: why its main figures are missing, and why they may be wrong.
 
-use std::collections::HashSet;
-
+use super::Causes;
 use crate::model::{Frame, explain};
 use crate::sample::{Caveat, Gap, Metric, Problem};
-use crate::units::SocketId;
 
 /// The figures that an output has notices about.
 #[derive(Clone, Copy)]
@@ -15,11 +13,11 @@ pub struct Subjects {
     pub others: &'static [Metric],
 }
 
-/// Gives each notice once, even if its wording changes from one interval to the next.
+/// Gives one notice for each cause.
 #[derive(Default)]
 pub struct Notices {
-    gaps: HashSet<Metric>,
-    caveats: HashSet<(Metric, Option<SocketId>)>,
+    gaps: Causes,
+    caveats: Causes,
     /// One cause often lies behind several figures.
     problems: Vec<Problem>,
 }
@@ -38,7 +36,8 @@ impl Notices {
         gaps: impl IntoIterator<Item = &'a Gap>,
         caveats: impl IntoIterator<Item = &'a Caveat>,
     ) -> Vec<String> {
-        let gaps: Vec<_> = gaps.into_iter().filter(|gap| self.gaps.insert(gap.figure)).collect();
+        let gaps: Vec<_> =
+            gaps.into_iter().filter(|gap| self.gaps.insert(gap.figure, None, &gap.problem.reason)).collect();
         let mut notices = Vec::new();
         for Gap { problem, .. } in &gaps {
             if !self.problems.contains(problem) {
@@ -48,7 +47,8 @@ impl Notices {
                 notices.push(format!("not measured ({}): {problem}", titles.join(", ")));
             }
         }
-        let caveats = caveats.into_iter().filter(|caveat| self.caveats.insert((caveat.figure, caveat.socket)));
+        let caveats =
+            caveats.into_iter().filter(|caveat| self.caveats.insert(caveat.figure, caveat.socket, &caveat.text));
         notices.extend(caveats.map(|caveat| format!("warning ({}): {}", explain(caveat.figure).title, caveat.text)));
         notices.dedup();
         notices

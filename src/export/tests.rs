@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::*;
 use crate::filter::Filter;
 use crate::model::Frame;
-use crate::sample::{Caveat, Layout, Metric, Origin, ProcessSample, ProcessUse};
+use crate::sample::{Caveat, Gap, Layout, Metric, Origin, Problem, ProcessSample, ProcessUse};
 use crate::testing::{Load, Simulation, amd_server, laptop, no_counters, server};
 
 const MANUAL: &str = include_str!("../../docs/scripting.md");
@@ -181,6 +181,8 @@ fn a_notice_is_given_once_and_only_about_what_is_shown() {
     let mut notices = Notices::default();
     assert_eq!(notices.new_in(&frame, Per::Socket.subjects())[1..], ["warning (PMM bandwidth): it reads low"]);
     assert_eq!(notices.new_in(&frame, Per::Socket.subjects()), [""; 0]);
+    let second = Gap { figure: Metric::Dram, socket: None, problem: Problem::new("samples were lost") };
+    assert_eq!(notices.new_among([&second], []), ["not measured (DRAM bandwidth): samples were lost"]);
 }
 
 #[test]

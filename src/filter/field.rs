@@ -130,9 +130,15 @@ impl Kind {
         }
     }
 
-    /// How near `=` asks: to one decimal, or for shares and times to none.
-    pub(super) fn rounding(self) -> f64 {
-        if matches!(self, Kind::Share | Kind::Time) { 0.5 } else { 0.05 }
+    /// How near `=` asks, in base units: to the last decimal that was typed, and at least to one, or to a
+    /// whole percent or nanosecond.
+    pub(super) fn slack(self, decimals: usize, multiple: f64) -> f64 {
+        let typed = 0.5 * multiple / 10_f64.powi(decimals as i32);
+        typed.min(match self {
+            Kind::Share => 0.005,
+            Kind::Time => 0.5,
+            _ => 0.05 * multiple,
+        })
     }
 
     pub(super) fn example(self) -> &'static str {

@@ -61,6 +61,11 @@ impl Filter {
         self.terms.iter().filter(|term| term.field().is_none_or(R::has)).all(|term| term.holds(row))
     }
 
+    /// Whether it looks for part of a name.
+    pub fn has_words(&self) -> bool {
+        self.terms.iter().any(|term| term.field().is_none())
+    }
+
     /// The fields that it compares.
     pub fn fields(&self) -> impl Iterator<Item = Field> {
         self.terms.iter().filter_map(Term::field)
@@ -109,9 +114,9 @@ impl Term {
                     Operator::Equal => (own - number).abs() <= *slack,
                     Operator::Unequal => (own - number).abs() > *slack,
                     Operator::Below => own < *number,
-                    Operator::AtMost => own <= *number,
+                    Operator::AtMost => own - number <= *slack,
                     Operator::Above => own > *number,
-                    Operator::AtLeast => own >= *number,
+                    Operator::AtLeast => number - own <= *slack,
                 })
             }
         }

@@ -137,7 +137,8 @@ fn number_term(field: Field, operator: Operator, value: &str, tokens: &mut Token
     let number = digits.parse::<f64>().ok().filter(|number| kind != Kind::Whole || number.fract() == 0.0);
     match (number, multiple) {
         (Some(number), Some(multiple)) => {
-            Ok(Term::Number { field, operator, number: number * multiple, slack: kind.rounding() * multiple })
+            let decimals = digits.split_once('.').map_or(0, |(_, decimals)| decimals.len());
+            Ok(Term::Number { field, operator, number: number * multiple, slack: kind.slack(decimals, multiple) })
         }
         _ if field == Field::Cpu && value.ends_with('%') => Err("cpu is a CPU's number: for its load use busy".into()),
         _ => Err(format!("{} takes {}, not '{value}{}'", field.name(), expected(field), apart.unwrap_or_default())),

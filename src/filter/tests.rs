@@ -37,6 +37,18 @@ fn terms_are_read_as_people_type_them() {
 }
 
 #[test]
+fn at_least_and_at_most_include_what_equals_and_no_more() {
+    for text in ["use<=85", "read<=6", "wait>=75", "read>=6.02", "read<=6.02"] {
+        assert!(passes(text), "{text}");
+    }
+    for text in ["use>=86", "use<=85.2", "read>=6.03", "read=6.05", "wait>=0.1us"] {
+        assert!(!passes(text), "{text}");
+    }
+    let cpu = Cpu { stall: Some(Figure::exact(Share(0.797))), ..Cpu::default() };
+    assert!(filter("stall=80 stall>=80%").matches(&&cpu));
+}
+
+#[test]
 fn an_unknown_figure_matches_no_comparison() {
     for text in ["write=0", "write!=0", "write<1", "write>=0", "node=0", "node!=0", "row-hit>0"] {
         assert!(!passes(text), "{text}");

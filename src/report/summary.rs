@@ -3,21 +3,24 @@
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
+mod testable;
+
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
 
+use self::testable::is_testable;
 use super::tally::{Count, Spread, Total};
-use crate::export::counted_time;
+use crate::export::{Causes, counted_time};
 use crate::machine::Tier;
 use crate::model::{Channel, Figure, Frame, Known, Memory, Peak, Socket, Traffic, VerdictKind, near_peak_share};
 use crate::sample::{Caveat, Gap, Layout, Source};
 use crate::units::{Bytes, BytesPerSec, ChannelId, Joules, Nanoseconds, SocketId, Unit};
 
 /// Reasons can differ in every interval, so only the first few are kept.
-const MOST_NOTES: usize = 64;
+const MOST_NOTES: usize = 1024;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Summary {
@@ -36,9 +39,11 @@ pub struct Summary {
     pub sockets: Vec<SocketSummary>,
     /// The slowest node's latency probe.
     pub probe: Spread<Nanoseconds>,
-    /// The first gap, and the first caveat or warning, of each figure and socket.
+    /// The first gap, and the first caveat or warning, of each figure, socket and cause.
     pub gaps: Vec<Gap>,
     pub caveats: Vec<Caveat>,
+    gap_causes: Causes,
+    caveat_causes: Causes,
     /// Shorter intervals are too noisy for a rate, and count only towards totals.
     shortest: Duration,
 }
@@ -53,6 +58,8 @@ pub struct SocketSummary {
     pub directory_updates: Total<Count>,
     /// The time in each verdict that occurred.
     pub verdicts: BTreeMap<VerdictKind, Duration>,
+    /// The verdicts that some interval had the figures for.
+    testable: BTreeSet<VerdictKind>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -112,8 +119,12 @@ impl Summary {
         }
         self.add_total(frame, step);
         self.probe.add(frame.slowest_probe().map(|probe| Figure::exact(probe.latency)), frame.interval);
-        keep_first(&mut self.gaps, frame.gaps(), |gap| (gap.figure, gap.socket));
-        keep_first(&mut self.caveats, frame.caveats(), |caveat| (caveat.figure, caveat.socket));
+        keep_first(&mut self.gaps, frame.gaps(), |gap| {
+            self.gap_causes.insert(gap.figure, gap.socket, &gap.problem.reason)
+        });
+        keep_first(&mut self.caveats, frame.caveats(), |caveat| {
+            self.caveat_causes.insert(caveat.figure, caveat.socket, &caveat.text)
+        });
 
         let start = frame.time.checked_sub(frame.interval).unwrap_or(frame.time);
         self.span = Some((self.span.map_or(start, |(start, _)| start), frame.time));
@@ -134,6 +145,7 @@ impl Summary {
         let before = Step { interval: self.elapsed, rated: !self.elapsed.is_zero() };
         for socket in &frame.sockets {
             let summary = entry(&mut self.sockets, socket.id, |each| each.id, || SocketSummary::new(socket.id, before));
+            summary.testable.extend(VerdictKind::ALL.into_iter().filter(|kind| is_testable(*kind, socket, frame)));
             for memory in &socket.memories {
                 // Such a tier is left out of frames until it carries something, so it is known to have been quiet.
                 let mut infos = frame.layout.memories.iter();
@@ -166,9 +178,13 @@ fn entry<T, K: Ord>(items: &mut Vec<T>, key: K, key_of: fn(&T) -> K, new: impl F
     &mut items[at]
 }
 
-fn keep_first<'a, T: Clone + 'a, K: Eq>(kept: &mut Vec<T>, notes: impl Iterator<Item = &'a T>, key: fn(&T) -> K) {
+fn keep_first<'a, T: Clone + 'a>(
+    kept: &mut Vec<T>,
+    notes: impl Iterator<Item = &'a T>,
+    mut is_new: impl FnMut(&T) -> bool,
+) {
     for note in notes {
-        if kept.len() < MOST_NOTES && !kept.iter().any(|each| key(each) == key(note)) {
+        if kept.len() < MOST_NOTES && is_new(note) {
             kept.push(note.clone());
         }
     }
@@ -188,6 +204,11 @@ impl SocketSummary {
 
     pub fn memory(&self, tier: Tier) -> Option<&MemorySummary> {
         self.memories.iter().find(|memory| memory.tier == tier)
+    }
+
+    /// Unknown for a verdict that these counters could never have given.
+    pub fn time_in(&self, kind: VerdictKind) -> Option<Duration> {
+        self.verdicts.get(&kind).copied().or(self.testable.contains(&kind).then_some(Duration::ZERO))
     }
 
     fn add(&mut self, socket: Option<&Socket>, step: Step) {

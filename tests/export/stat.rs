@@ -78,3 +78,23 @@ fn a_signal_ends_it_while_nobody_reads() {
     }
     assert_eq!(stat.end_with(Signal::SIGTERM), Some(0));
 }
+
+#[test]
+fn a_table_without_rows_says_why_once() {
+    let home = Home::new();
+    std::fs::write(home.path("demo"), include_bytes!("../../assets/demo.mcap")).unwrap();
+    assert_eq!(home.outcome("record bare --no-processes -i 20ms --count 2").code, Some(0));
+    for (arguments, advice) in [
+        ("--from demo --filter uncore_imc_3", "no socket row has matched `uncore_imc_3`; some channel rows do"),
+        ("--from demo --filter kv-store", "use --per process"),
+        ("--from demo --filter pmmm", "leave --filter out"),
+        ("--basic -i 20ms --count 3 --filter socket=999", "no socket row has matched `socket=999`"),
+        ("--from bare --per process", "list no processes"),
+    ] {
+        let outcome = home.outcome(&format!("stat {arguments}"));
+        assert_eq!((outcome.code, outcome.err.matches(advice).count()), (Some(0), 1), "{outcome:?}");
+    }
+    assert!(!home.outcome("stat --from demo --filter pmm").err.contains("matched"));
+    let brief = home.outcome("stat --per process -i 10ms --count 2");
+    assert!(brief.out.lines().count() > 2 || brief.err.contains("takes about a second"), "{brief:?}");
+}

@@ -10,7 +10,7 @@ use super::{Per, Row};
 use crate::export::json::is_dated;
 use crate::filter::Value;
 use crate::model::Frame;
-use crate::text::printable;
+use crate::text::{decimal, printable};
 
 /// With intervals shorter than this, times show milliseconds.
 const SHORT_INTERVAL: Duration = Duration::from_millis(950);
@@ -104,7 +104,7 @@ impl Slot {
         match (self.column.get)(row) {
             Some(Value::Number { number, estimated }) => {
                 let Form { per, decimals, .. } = self.look.style.form();
-                format!("{}{:.decimals$}", if estimated { "~" } else { "" }, number / per)
+                format!("{}{}", if estimated { "~" } else { "" }, decimal(number / per, decimals))
             }
             Some(Value::Text(text)) => printable(text).into_owned(),
             Some(Value::Unknown) | None => "-".to_owned(),

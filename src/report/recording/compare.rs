@@ -29,7 +29,7 @@ pub fn tables(before: &Digest, after: &Digest) -> Vec<Table> {
     tables
 }
 
-/// `+12%`, `~-3.5%`, or `x14` where a percentage would be hard to read.
+/// `+12%`, `~-3.5%`, or `x14` where a percentage would be hard to read. Only a fall to nothing is `-100%`.
 fn change(before: f64, after: f64, estimated: bool) -> String {
     let (ratio, mark) = (after / before, if estimated { "~" } else { "" });
     match (ratio - 1.0) * 100.0 {
@@ -37,7 +37,8 @@ fn change(before: f64, after: f64, estimated: bool) -> String {
         _ if before == 0.0 => "from 0".to_owned(),
         900.0.. => format!("{mark}x{ratio:.0}"),
         -0.05..0.05 => format!("{mark}0%"),
-        percent @ (-9.95..9.95 | ..-99.0) => format!("{mark}{percent:+.1}%"),
+        ..=-99.5 if after > 0.0 => format!("{mark}<-99%"),
+        percent @ -9.95..9.95 => format!("{mark}{percent:+.1}%"),
         percent => format!("{mark}{percent:+.0}%"),
     }
 }
@@ -136,8 +137,8 @@ fn verdicts(digests: Pair<&Digest>) -> Table {
         for verdict in VerdictKind::ALL.map(Some).into_iter().chain([None]) {
             let pair = digests.map(|digest| {
                 let socket = digest.summary.socket(id).filter(|socket| !socket.verdicts.is_empty())?;
-                let time = verdict.map(|kind| socket.verdicts.get(&kind).copied().unwrap_or_default());
-                Some((time.unwrap_or_else(|| unjudged(digest, socket)), digest.summary.elapsed))
+                let time = verdict.map_or_else(|| Some(unjudged(digest, socket)), |kind| socket.time_in(kind))?;
+                Some((time, digest.summary.elapsed))
             });
             let label = format!("{} {}", socket_name(id), verdict.map_or("no verdict", VerdictKind::name));
             let occurred = pair.iter().flatten().any(|(time, _)| !time.is_zero());
@@ -145,4 +146,17 @@ fn verdicts(digests: Pair<&Digest>) -> Table {
         }
     }
     Table::new("Time in each verdict", HEADINGS, rows)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::change;
+
+    #[test]
+    fn a_steep_fall_is_in_whole_percent_and_is_total_only_at_zero() {
+        assert_eq!(
+            [12.0, 8.0, 0.01, 0.0].map(|after| change(1000.0, after, false)),
+            ["-99%", "-99%", "<-99%", "-100%"]
+        );
+    }
 }

@@ -52,6 +52,11 @@ fn notes(digest: &Digest) -> Vec<String> {
     if let Some(time) = flows().map(|flow| flow.suspect).max().filter(|time| !time.is_zero()) {
         notes.push(format!("{} of rates above what the wires carry count in totals and means only", length(time)));
     }
+    if digest.memories().any(|(_, memory)| memory.peak.is_some_and(|peak| peak.at_mix.is_some())) {
+        notes.push(
+            "a peak is given at its best read:write mix, but time near peak goes by each interval's mix".to_owned(),
+        );
+    }
     if !summary.interrupted.is_zero() {
         notes.push(format!(
             "sampling was interrupted for {}, which p95, highest and verdicts leave out",
@@ -72,7 +77,8 @@ fn notes(digest: &Digest) -> Vec<String> {
         summary.layout.origin == Origin::Memtop || !digest.warnings.iter().any(|told| told.contains(&caveat.text))
     });
     notes.extend(Notices::default().new_among(wanted, caveats));
-    notes.extend(digest.warnings.iter().cloned());
+    // The prefix keeps a file's name from the start of the sentence, where it would get a capital.
+    notes.extend(digest.warnings.iter().map(|warning| format!("warning: {warning}")));
     notes
 }
 

@@ -125,6 +125,32 @@ fn a_comparison_gives_the_change() {
 }
 
 #[test]
+fn a_verdict_that_one_side_cannot_give_is_unknown_there() {
+    let mut unrated = server(1, 2, 1);
+    unrated.memories.iter_mut().for_each(|memory| memory.rating = Default::default());
+    let report =
+        Report::new(digest(server(1, 2, 1), &[(Load::STREAM, 10)]), Some(digest(unrated, &[(Load::IDLE, 10)])));
+    assert_has(&report, "socket 0 bandwidth-bound 100% - -");
+    assert_has(&report, "socket 0 idle 0% 100% +100 pts");
+}
+
+#[test]
+fn a_files_name_keeps_its_case() {
+    let mut digest = digest(server(1, 2, 1), &[(Load::IDLE, 2)]);
+    digest.warnings.push("cut.mcap is cut short".into());
+    assert_has(&Report::new(digest, None), "Warning: cut.mcap is cut short.");
+}
+
+#[test]
+fn each_cause_of_a_gap_is_noted() {
+    let mut samples = samples(&mut Simulation::new(server(1, 2, 1)), &[(Load::STREAM, 9)]);
+    samples[3].notes.interruption = Some(Interruption::Suspended);
+    samples[6].notes.interruption = Some(Interruption::Lost);
+    let notes = Report::new(digest_of("a.mcap", samples), None).notes().concat();
+    assert!(notes.contains("the machine was suspended") && notes.contains("samples were lost"), "{notes}");
+}
+
+#[test]
 fn without_counters_the_report_says_so_and_shows_no_zero() {
     let report = Report::new(digest(no_counters(), &[(Load::BUSY, 5)]), None);
     assert_has(&report, "Not measured (");
