@@ -6,6 +6,7 @@ use std::ops::{Add, Div, Mul, Sub};
 use std::str::FromStr;
 use std::time::Duration;
 
+use jiff::fmt::friendly::{FractionalUnit, SpanPrinter};
 use serde::{Deserialize, Serialize};
 
 /// The size of a cache line, and of one DRAM access.
@@ -205,9 +206,10 @@ pub fn parse_duration(text: &str) -> Result<Duration, String> {
         .ok_or_else(|| "give a time above zero, such as 500ms, 2s, 10m or 1h".to_owned())
 }
 
-/// `500ms`, `1s`, `2h 30m`: the form that [`parse_duration`] takes.
+/// `500ms`, `1.1s`, `2h 30m`: the form that [`parse_duration`] takes.
 pub fn show_duration(duration: Duration) -> String {
-    jiff::fmt::friendly::SpanPrinter::new().unsigned_duration_to_string(&duration)
+    let fraction = (duration >= Duration::from_secs(1)).then_some(FractionalUnit::Second);
+    SpanPrinter::new().fractional(fraction).unsigned_duration_to_string(&duration)
 }
 
 #[cfg(test)]
@@ -243,6 +245,7 @@ mod tests {
         for text in ["0", "0s", "-1s", "soon", "nan", "1 month"] {
             assert!(parse_duration(text).is_err(), "{text}");
         }
-        assert_eq!(show_duration(Duration::from_millis(500)), "500ms");
+        let shown = [500, 1100, 2000, 9_000_000].map(|millis| show_duration(Duration::from_millis(millis)));
+        assert_eq!(shown, ["500ms", "1.1s", "2s", "2h 30m"]);
     }
 }

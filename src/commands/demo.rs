@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::runtime::{Shutdown, block_on};
-use super::screen::{View, ViewArgs, show};
+use super::screen::{PlaybackArgs, View, ViewArgs, show};
 use crate::config::Config;
 use crate::record;
 use crate::replay::{Player, Wake};
@@ -18,15 +18,18 @@ static RECORDING: &[u8] = include_bytes!("../../assets/demo.mcap");
 #[group(skip)]
 pub struct Args {
     #[command(flatten)]
+    playback: PlaybackArgs,
+    #[command(flatten)]
     view: ViewArgs,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let View { panes, theme, mouse } = args.view.resolve(&Config::load()?)?;
-    Terminal::check("memtop stat")?;
     let wake = Wake::default();
     let mut player = Player::new(record::open_bytes(RECORDING)?, HISTORY, wake.clone())?;
     player.play_in_a_loop()?;
+    args.playback.apply(&mut player)?;
+    Terminal::check("memtop stat")?;
     let shell = Shell::new(Feed::Demo, player, panes, theme);
     block_on(async { show(shell, None, mouse, wake, Shutdown::listen()?).await })
 }

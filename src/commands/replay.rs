@@ -7,11 +7,11 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 
 use super::runtime::{Shutdown, block_on};
-use super::screen::{View, ViewArgs, show};
-use super::{Misuse, say};
+use super::say;
+use super::screen::{PlaybackArgs, View, ViewArgs, show};
 use crate::config::Config;
 use crate::record;
-use crate::replay::{GivenPeak, Player, SPEEDS, Wake, When};
+use crate::replay::{GivenPeak, Player, Wake};
 use crate::timeline::Timeline;
 use crate::ui::panes::HISTORY;
 use crate::ui::shell::{Feed, Shell, Terminal};
@@ -24,12 +24,8 @@ const PIPE_CHECK: Duration = Duration::from_millis(20);
 pub struct Args {
     /// A recording, a folder of them, or a perf or pcm-memory log; - is standard input
     file: PathBuf,
-    /// Open paused at this time: 03:00, '2026-01-05 03:00:15', +90s after the start or -5m before the end
-    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
-    at: Option<When>,
-    /// Play this many times faster than it was recorded
-    #[arg(long, value_name = "X", default_value = "1", value_parser = parse_speed, allow_hyphen_values = true)]
-    speed: f64,
+    #[command(flatten)]
+    playback: PlaybackArgs,
     /// Start at the end of a file that is still being written, and show what is added
     #[arg(short, long)]
     follow: bool,
@@ -40,27 +36,19 @@ pub struct Args {
     view: ViewArgs,
 }
 
-fn parse_speed(text: &str) -> Result<f64, String> {
-    let speed = text.trim().trim_end_matches(['x', 'X']).parse().ok().filter(|speed| SPEEDS.contains(speed));
-    speed.ok_or_else(|| format!("give a factor from 0.02 to {}, such as 0.5 or 60", SPEEDS.end()))
-}
-
 pub fn run(args: Args) -> Result<ExitCode> {
     let View { panes, theme, mouse } = args.view.resolve(&Config::load()?)?;
     let timeline = open(&args)?;
     let wake = Wake::default();
     let mut player = Player::new(timeline, HISTORY, wake.clone()).with_context(|| args.file.display().to_string())?;
-    player.set_speed(args.speed);
-    match &args.at {
-        Some(when) => player.jump(when, true).map_err(|error| Misuse(format!("--at: {error:#}")))?,
+    match args.playback.at {
+        Some(_) => {}
         None if args.follow => player.follow()?,
         None => player.play()?,
     }
+    args.playback.apply(&mut player)?;
     Terminal::check(&instead(&args))?;
-    let mut shell = Shell::new(Feed::Recording, player, panes, theme);
-    if args.file.as_os_str() == record::STANDARD_STREAM && shell.player.growing() {
-        shell.notices.tell("if this pipe comes from ssh, start that as `ssh -n`, or it takes some of your keys");
-    }
+    let shell = Shell::new(Feed::Recording, player, panes, theme);
     block_on(async { show(shell, None, mouse, wake, Shutdown::listen()?).await })
 }
 
@@ -74,7 +62,7 @@ fn open(args: &Args) -> Result<Box<dyn Timeline>> {
         Terminal::check(&instead(args))?;
     }
     let mut timeline = record::open(&args.file, args.follow)?;
-    if args.at.is_some() && !args.follow && timeline.growing() {
+    if args.playback.at.is_some() && !args.follow && timeline.growing() {
         say("reading the pipe to its end, to find that time; add --follow if it has no end");
         while timeline.growing() {
             timeline.range()?;

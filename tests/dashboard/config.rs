@@ -31,6 +31,9 @@ fn a_bad_key_or_value_names_the_file_and_the_line() {
         let message = stderr(&output);
         assert_eq!(output.status.code(), Some(1), "{message}");
         assert!(message.contains("memtop/config.toml, line 3: ") && message.contains(key), "{message}");
+        assert!(message.matches("bad ").count() <= 1, "{message}");
+        let live_only = ["interval", "mode", "peak"].contains(&key);
+        assert_eq!(stderr(&home.run("memtop demo")).contains("line 3: "), !live_only, "{key}");
     }
 }
 

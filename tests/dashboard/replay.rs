@@ -156,3 +156,14 @@ fn a_cut_file_is_said_to_be_so_on_screen_and_afterwards() {
     session.quit();
     assert!(session.text().starts_with("memtop: ") && session.text().contains("cut.mcap"), "{}", session.text());
 }
+
+#[test]
+fn the_demo_opens_at_a_time_and_a_speed() {
+    let home = Home::new();
+    let mut demo = home.open("exec memtop demo --at +30s --speed 4");
+    demo.wait_for("PAUSED 4x");
+    demo.send(" ");
+    demo.wait_for("REPLAY 4x");
+    demo.quit();
+    assert_eq!(home.run("memtop demo --at +9h").status.code(), Some(2));
+}

@@ -3,8 +3,10 @@
 mod calibration;
 mod event_loop;
 mod live;
+mod playback;
 mod view;
 
 pub use event_loop::show;
 pub use live::Live;
+pub use playback::PlaybackArgs;
 pub use view::{View, ViewArgs};

@@ -53,12 +53,13 @@ impl ViewArgs {
     }
 
     fn panes(&self, config: &Config) -> Result<Panes> {
-        let checked = |key, check: fn(Option<&str>) -> Result<Panes, String>| {
-            config.get(key, |text| check(Some(text)).map(|_| text.to_owned()))
+        let chosen = |key, flag: &Option<String>, check: fn(Option<&str>) -> Result<Panes, String>| -> Result<_> {
+            check(flag.as_deref()).map_err(|error| Misuse(format!("--{key}: {error}")))?;
+            Ok(flag.clone().or(config.get(key, |text| check(Some(text)).map(|_| text.to_owned()))?))
         };
-        let sort = self.sort.clone().or(checked("sort", |sort| Panes::new(sort, None, None))?);
-        let filter = self.filter.clone().or(checked("filter", |filter| Panes::new(None, filter, None))?);
-        let pane = self.pane.clone().or(checked("pane", |pane| Panes::new(None, None, pane))?);
+        let sort = chosen("sort", &self.sort, |sort| Panes::new(sort, None, None))?;
+        let filter = chosen("filter", &self.filter, |filter| Panes::new(None, filter, None))?;
+        let pane = chosen("pane", &self.pane, |pane| Panes::new(None, None, pane))?;
         Ok(Panes::new(sort.as_deref(), filter.as_deref(), pane.as_deref()).map_err(Misuse)?)
     }
 

@@ -20,7 +20,10 @@ pub fn draw(painter: &mut Painter, area: Rect, scene: Scene, row: &ChannelRow) {
     let border = Border {
         top_right: Phrase::dim(place.into_iter().flatten().collect::<Vec<_>>().join(", ")),
         bottom_left: peak
-            .map(|(rate, peak)| Phrase::dim(format!("{} peak {rate}", peak.source.name())))
+            .map(|(rate, peak)| {
+                let mix = if peak.at_mix.is_some() { " at this mix" } else { "" };
+                Phrase::dim(format!("{} peak {rate}{mix}", peak.source.name()))
+            })
             .unwrap_or_default(),
         ..Border::titled(format!("Channel {}", row.label()))
     };

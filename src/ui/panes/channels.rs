@@ -73,9 +73,11 @@ fn rows(frame: &Frame) -> Vec<ChannelRow<'_>> {
         .collect()
 }
 
-/// The channel's part of its socket's peak.
+/// The channel's part of its socket's peak, at its own read:write mix where that matters: what its use is a share of.
 pub fn peak(row: &ChannelRow) -> Option<BytesPerSec> {
-    Some(row.memory.peak?.rate * (1.0 / row.memory.fitted? as f64))
+    let (whole, channel) = (row.memory.peak?, row.channel);
+    let own = || Some(channel.rate.seen()?.with(channel.utilization?, |rate, share| rate / share)?.value);
+    whole.at_mix.and_then(|_| own()).or_else(|| Some(whole.rate * (1.0 / row.memory.fitted? as f64)))
 }
 
 pub fn rate_at(row: &ChannelRow, moment: &Moment) -> Option<f64> {
@@ -147,7 +149,7 @@ fn sparkline(row: &ChannelRow, history: &[Moment], width: u16) -> Phrase {
             let memories = shown.iter().filter_map(|moment| moment.memory(row.socket, row.memory.tier));
             Scale::of_rates(None, memories.flat_map(|memory| memory.channels.iter().flatten()).map(|rate| rate.0)).high
         },
-        |peak| peak.0,
+        |peak| Scale::of_rates(Some(peak), shown.iter().filter_map(|moment| rate_at(row, moment))).high,
     );
     meter::sparkline(shown.iter().map(|moment| rate_at(row, moment).map(|rate| rate / high)), width)
 }

@@ -82,9 +82,8 @@ struct Drawn {
 impl Panes {
     /// Starts with `--sort`, `--filter` and `--pane`. The error says what is wrong with them, and what would do.
     pub fn new(sort: Option<&str>, filter: Option<&str>, pane: Option<&str>) -> Result<Self, String> {
-        let order =
-            sort.map(str::parse::<Order>).transpose().map_err(|error| format!("cannot sort: {}", printable(&error)))?;
-        let filter: Filter = filter.unwrap_or_default().parse().map_err(|error| format!("bad filter: {error}"))?;
+        let order = sort.map(str::parse::<Order>).transpose().map_err(|error| printable(&error).into_owned())?;
+        let filter: Filter = filter.unwrap_or_default().parse()?;
         let table = |fields: &[Field]| Table::new(filter.clone(), order.filter(|order| fields.contains(&order.field)));
         Ok(Self {
             pane: pane.map(str::parse).transpose()?.unwrap_or_default(),

@@ -27,6 +27,8 @@ pub struct Header<'a> {
     pub motion: Motion,
     pub speed: f64,
     pub ended: bool,
+    /// How long a followed recording has had no sample, if that is too long.
+    pub silence: Option<Duration>,
 }
 
 /// The parts of the header, in the order in which a narrow screen loses them.
@@ -136,7 +138,10 @@ impl Header<'_> {
         let speed = format!("{}x", (self.speed * 1000.0).round() / 1000.0);
         match (self.motion, self.feed) {
             (Motion::Following, Feed::Live(_)) => ("LIVE".into(), Role::Good),
-            (Motion::Following, _) => ("FOLLOWING".into(), Role::Good),
+            (Motion::Following, _) => match self.silence {
+                Some(length) => (format!("NO SAMPLE for {}", show_duration(length)), Role::Warning),
+                None => ("FOLLOWING".into(), Role::Good),
+            },
             (Motion::Playing, _) => (format!("REPLAY {speed}"), Role::Accent),
             (Motion::Paused, _) if self.ended => ("PAUSED at end".into(), Role::Warning),
             (Motion::Paused, _) if self.speed != 1.0 => (format!("PAUSED {speed}"), Role::Warning),

@@ -6,6 +6,7 @@ mod header;
 mod keys;
 mod notices;
 mod prompt;
+mod silence;
 mod terminal;
 mod wire;
 
@@ -20,6 +21,7 @@ use ratatui::text::Line;
 
 use self::header::Header;
 use self::prompt::Prompt;
+use self::silence::Silence;
 use super::panes::{Panes, Scene};
 use super::theme::{Role, Theme};
 use crate::replay::{Clock, Motion, Player};
@@ -84,12 +86,13 @@ pub struct Shell {
     rewound: bool,
     /// Where the timeline was last drawn.
     bar: Rect,
+    silence: Silence,
 }
 
 impl Shell {
     pub fn new(feed: Feed, player: Player, panes: Panes, theme: Theme) -> Self {
         let (notices, bar) = (Notices::default(), Rect::ZERO);
-        Self { feed, player, panes, notices, theme, prompt: None, rewound: false, bar }
+        Self { feed, player, panes, notices, theme, prompt: None, rewound: false, bar, silence: Silence::default() }
     }
 
     fn live(&self) -> Option<&LiveStatus> {
@@ -118,7 +121,9 @@ impl Shell {
             self.player.drop_overview();
         }
         let hidden = self.player.motion() == Motion::Paused && !self.shows_the_past();
-        self.notices.tick(now) || (moved && !hidden) || searching != self.player.is_searching()
+        let follows_a_file = self.live().is_none() && self.player.motion() == Motion::Following;
+        let silence_changed = self.silence.tick(follows_a_file.then(|| self.player.frame()), now);
+        self.notices.tick(now) || silence_changed || (moved && !hidden) || searching != self.player.is_searching()
     }
 
     /// When the next tick is needed, if nothing else happens.
@@ -154,6 +159,7 @@ impl Shell {
             motion: player.motion(),
             speed: player.speed(),
             ended: self.live().is_none() && player.at_end(),
+            silence: self.silence.length(),
         }
     }
 

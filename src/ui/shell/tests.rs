@@ -199,3 +199,21 @@ fn it_fills_every_size_without_a_panic() {
         assert!(width < 14 || height == 0 || screen.contains("SIMULATED"), "{width}x{height}");
     }
 }
+
+#[test]
+fn a_followed_recording_says_how_long_no_sample_has_come() {
+    let (mut simulation, ring, start) = (Simulation::new(testing::laptop()), Ring::default(), Instant::now());
+    ring.push(simulation.sample());
+    ring.push(simulation.step(Load::BUSY));
+    let mut shell = shell(Feed::Recording);
+    shell.player = Player::new(Box::new(ring.clone()), HISTORY, Wake::default()).unwrap();
+    shell.player.follow().unwrap();
+    let mut status_at = |seconds| {
+        shell.tick(start + Duration::from_secs(seconds));
+        shell.header().essentials(&shell.theme).to_string()
+    };
+    assert!(status_at(0).contains("FOLLOWING") && status_at(2).contains("FOLLOWING"));
+    assert!(status_at(75).contains("NO SAMPLE for 1m 15s"));
+    ring.push(simulation.step(Load::BUSY));
+    assert!(status_at(76).contains("FOLLOWING"));
+}

@@ -56,10 +56,11 @@ pub fn draw(painter: &mut Painter, area: Rect, scene: Scene, socket: &Socket, wi
     }
 }
 
-/// The tier that has carried the most of late.
+/// The tier that the verdict is about, or else the one that has carried the most of late.
 fn main_tier<'a>(socket: &'a Socket, history: &[Moment]) -> Option<&'a Memory> {
     let carried = |memory: &Memory| -> f64 { rates(chart::recent(history, 30), socket, memory.tier).sum() };
-    socket.memories.iter().rev().max_by(|a, b| carried(a).total_cmp(&carried(b)))
+    let judged = socket.verdict.as_ref().and_then(|verdict| socket.memory(verdict.tier?));
+    judged.or_else(|| socket.memories.iter().rev().max_by(|a, b| carried(a).total_cmp(&carried(b))))
 }
 
 fn rates(history: &[Moment], socket: &Socket, tier: Tier) -> impl Iterator<Item = f64> {
@@ -122,12 +123,12 @@ fn peaks(socket: &Socket, width: u16) -> Phrase {
             vec![
                 format!("{source} peaks{mix}: {rates}"),
                 format!("{source} peaks: {rates}"),
-                format!("of the {source} peaks"),
+                format!("of {}{source} peaks{mix}", if mix.is_empty() { "the " } else { "" }),
             ]
         }
         _ => vec![
             format!(
-                "peaks: {}",
+                "peaks{mix}: {}",
                 each(&|(tier, peak)| format!("{} {} {}", tier.label(), rate(peak), peak.source.name()))
             ),
             each(&|(tier, peak)| format!("{} {}", tier.label(), peak.source.name())),
@@ -145,7 +146,7 @@ fn figures(socket: &Socket, main: &Memory, frame: &Frame) -> impl Iterator<Item 
             .into_iter()
             .fold(Phrase::fact("cores", agents.cores), |all, (name, share)| all.then(Phrase::fact(name, share)))
     });
-    let queue = if main.tier == Tier::Dram { "queue".to_owned() } else { format!("{} queue", main.tier.label()) };
+    let queue = if socket.memories.len() == 1 { "queue".to_owned() } else { format!("{} queue", main.tier.label()) };
     let figures = [
         (Metric::NearHit, known("near hit", socket.near_hit)),
         (Metric::RpqLatency, known(&queue, main.rpq_latency)),
@@ -182,7 +183,7 @@ fn charts(painter: &mut Painter, mut area: Rect, scene: Scene, socket: &Socket, 
                 painter,
                 place,
                 scene.history,
-                memory.peak.map(|peak| peak.rate),
+                memory.peak.map(|peak| peak.at_mix.unwrap_or(peak.rate)),
                 (memory.tier.label(), Role::Read),
                 stack,
             );

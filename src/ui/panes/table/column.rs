@@ -2,6 +2,7 @@
 
 use crate::filter::{Field, Kind, Value};
 use crate::sample::Metric;
+use crate::text::decimal;
 use crate::ui::panes::draw::Phrase;
 use crate::units::{Bytes, BytesPerSec, Entries, Nanoseconds, PerSec, Share, Watts};
 
@@ -72,7 +73,7 @@ pub fn written(field: Field, value: Value) -> Phrase {
     };
     Phrase::plain(match field.kind() {
         Kind::Rate if field == Field::Traffic => format!("{mark}{}", BytesPerSec(number)),
-        Kind::Rate => format!("{mark}{:.2}", BytesPerSec(number).giga()),
+        Kind::Rate => format!("{mark}{}", decimal(BytesPerSec(number).giga(), 2)),
         Kind::Size => format!("{mark}{}", Bytes(number)),
         Kind::Share => format!("{mark}{}", Share(number)),
         Kind::Time => format!("{mark}{}", Nanoseconds(number)),

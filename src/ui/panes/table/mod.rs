@@ -56,8 +56,9 @@ impl Table {
     ) {
         let mut body = area.inner(Margin::new(2, 1));
         let order = self.order(listing);
-        let wanted =
-            |column: &&Column| self.fills(column.field) && (!column.picture || (extras.heading)(column, 0).is_some());
+        let lacking = |field| extras.frame.layout.gaps.iter().any(|gap| metric_of(field) == Some(gap.figure));
+        let has = |field| self.fills(field) && !(self.awaits_figures() && lacking(field));
+        let wanted = |column: &&Column| has(column.field) && (!column.picture || (extras.heading)(column, 0).is_some());
         let columns = column::fit(listing.columns.iter().filter(wanted), order.field, body.width);
         let fields = columns.iter().filter(|(column, _)| !column.picture).map(|(column, _)| column.field);
         let notes = extras.notes.iter().cloned().chain(footnotes(extras.frame, fields));

@@ -27,10 +27,15 @@ pub struct Table {
     filled: Vec<Field>,
 }
 
+/// Measured, and not a name or an id.
+fn is_figure(field: Field) -> bool {
+    !matches!(field.kind(), Kind::Text | Kind::Whole)
+}
+
 impl Order {
     /// Figures start with the highest, and names and ids with the lowest.
     pub fn by(field: Field) -> Self {
-        Self { field, descending: field == Field::Members || !matches!(field.kind(), Kind::Text | Kind::Whole) }
+        Self { field, descending: field == Field::Members || is_figure(field) }
     }
 
     pub fn arrow(self) -> &'static str {
@@ -72,7 +77,12 @@ impl Table {
     }
 
     pub(super) fn fills(&self, field: Field) -> bool {
-        self.filled.is_empty() || self.filled.contains(&field)
+        self.filled.is_empty() || self.filled.contains(&field) || (is_figure(field) && self.awaits_figures())
+    }
+
+    /// The table opened in a gap, so its rows do not yet tell which figures the machine has.
+    pub(super) fn awaits_figures(&self) -> bool {
+        !self.filled.iter().copied().any(is_figure)
     }
 
     pub fn order(&self, listing: &Listing) -> Order {

@@ -1,6 +1,7 @@
 //! What the panes show.
 
 use super::*;
+use crate::model::{Channel, Figure, Peak, PeakSource};
 use crate::sample::{Caveat, MemoryInfo, Metric, Problem, Series, Source};
 use crate::ui::theme::Role;
 use crate::units::SocketId;
@@ -159,4 +160,31 @@ fn before_the_first_interval_no_figure_is_shown() {
     for keys in ["2", "3"] {
         assert_shows(&screen.view(keys).words(80, 21), &["Waiting for the first interval"]);
     }
+}
+
+#[test]
+fn a_small_box_shows_the_verdicts_tier_against_its_peak_at_this_mix() {
+    let mut screen = Screen::of(calibrated(testing::server(1, 6, 1)));
+    let socket = &mut screen.frame.sockets[0];
+    let wait = Some(Figure::exact(Nanoseconds(191.0)));
+    let peak = Peak { rate: BytesPerSec(990e9), source: PeakSource::Calibrated, at_mix: Some(BytesPerSec(777e9)) };
+    (socket.memories[0].rpq_latency, socket.memories[1].rpq_latency, socket.memories[1].peak) =
+        (wait, wait, Some(peak));
+    for (tier, parts) in
+        [(Tier::Pmm, ["777 ┤ PMM GB/s", "PMM queue 191 ns"]), (Tier::Dram, ["DRAM GB/s", "DRAM queue"])]
+    {
+        screen.frame.sockets[0].verdict.as_mut().unwrap().tier = Some(tier);
+        assert_shows(&screen.words(80, 19), &parts);
+    }
+}
+
+#[test]
+fn a_table_that_opens_in_a_gap_has_its_columns_and_its_order() {
+    let mut screen = Screen::of(server());
+    for channel in
+        screen.frame.sockets.iter_mut().flat_map(|socket| &mut socket.memories).flat_map(|memory| &mut memory.channels)
+    {
+        *channel = Channel { id: channel.id, node: channel.node, ..Channel::default() };
+    }
+    assert_shows(&screen.words(80, 21), &["sort: total ▼", "CHANNEL READ WRITE ▼TOTAL USE", "s0 dram 0 - - - -"]);
 }

@@ -53,11 +53,12 @@ impl Inputs {
         let sender = self.sender.clone();
         std::thread::Builder::new().name("keys".into()).spawn(move || {
             loop {
-                let input = match crossterm::event::read() {
-                    Ok(Event::Key(key)) => Input::Key(key),
-                    Ok(Event::Mouse(event)) => Input::Mouse(event),
-                    Ok(_) => continue,
-                    Err(_) => Input::Gone,
+                let input = match std::panic::catch_unwind(crossterm::event::read) {
+                    Ok(Ok(Event::Key(key))) => Input::Key(key),
+                    Ok(Ok(Event::Mouse(event))) => Input::Mouse(event),
+                    Ok(Ok(_)) => continue,
+                    // Without this thread, no key could end the dashboard.
+                    Ok(Err(_)) | Err(_) => Input::Gone,
                 };
                 if sender.blocking_send(input).is_err() {
                     return;

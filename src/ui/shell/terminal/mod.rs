@@ -3,6 +3,8 @@
 mod input;
 mod output;
 mod panics;
+#[cfg(test)]
+mod tests;
 
 use std::io::IsTerminal;
 
