@@ -1,10 +1,14 @@
 //! Why a machine lacks a source, and the figures that it therefore lacks.
 
+use std::collections::BTreeSet;
+
 use super::plan::Chosen;
-use crate::machine::{Machine, Processor, Tier};
+use crate::host::format_cpu_list;
+use crate::machine::{Machine, Processor, Tier, distinct};
 use crate::model::explain;
 use crate::platform::{Catalog, Note, Part, Recipe, Role};
-use crate::sample::{Caveat, Gap, Layout, Metric, Mode, Problem, Quantity, Source};
+use crate::sample::{Caveat, Gap, Layout, MemoryInfo, Metric, Mode, Place, Problem, Quantity, Series, Source};
+use crate::units::SocketId;
 
 /// What came of one role.
 pub struct Outcome {
@@ -130,6 +134,7 @@ pub fn standing_gaps(layout: &Layout, outcomes: &[Outcome]) -> Vec<Gap> {
         Metric::Verdict | Metric::ChannelNode | Metric::Processes => false,
         Metric::ChannelWatts if !has_channels => true,
         Metric::Utilization => layout.memories.is_empty(),
+        Metric::OffcoreLatency if layout.series().all(|series| series.quantity != Quantity::RefCycles) => true,
         _ => explain(figure).series(layout).is_empty(),
     };
     let problem = |figure: Metric| {
@@ -147,6 +152,7 @@ pub fn standing_gaps(layout: &Layout, outcomes: &[Outcome]) -> Vec<Gap> {
     let mut gaps: Vec<_> =
         whole.map(|figure| Gap { figure: *figure, socket: None, problem: problem(*figure) }).collect();
     gaps.extend(socket_gaps(layout));
+    gaps.extend(Metric::ALL.iter().flat_map(|figure| patchy_gaps(layout, *figure)));
     gaps
 }
 
@@ -167,6 +173,44 @@ fn socket_gaps(layout: &Layout) -> impl Iterator<Item = Gap> {
         };
         Some(Gap { figure, socket: *socket, problem: Problem::new(reason) })
     })
+}
+
+/// Where only some sockets, or only some kinds of core, count a figure.
+fn patchy_gaps(layout: &Layout, figure: Metric) -> Vec<Gap> {
+    let role = role_of(figure).filter(|role| *role != Role::Dram);
+    let series = if role.is_some() { explain(figure).series(layout) } else { Vec::new() };
+    let leads = |series: &&Series| explain(figure).is_given_by([(series.quantity, series.place.tier())].into_iter());
+    let counted: BTreeSet<_> = series.into_iter().filter(leads).map(|series| series.place).collect();
+    let gap = |socket: &Option<SocketId>| {
+        let reason = if role == Some(Role::Core) {
+            let own = layout.machine.cpus.iter().filter(|cpu| Some(cpu.socket) == *socket && !cpu.isolated);
+            let lacking: Vec<_> = own.map(|cpu| cpu.id).filter(|cpu| !counted.contains(&Place::Cpu(*cpu))).collect();
+            (!lacking.is_empty())
+                .then(|| format!("CPUs {} are of a kind that does not count it", format_cpu_list(&lacking)))
+        } else {
+            let is_own = |place: &Place| matches!(place, Place::Socket(id) | Place::Memory(id, _) | Place::Channel(id, ..) if id == socket);
+            (!counted.iter().any(is_own)).then(|| "the kernel lists no such counter for this socket".to_owned())
+        };
+        Some(Gap { figure, socket: *socket, problem: Problem::new(reason?) })
+    };
+    layout.sockets.iter().filter(|_| !counted.is_empty()).filter_map(gap).collect()
+}
+
+/// Where the kernel's units cannot be the socket's channels, so that their sum is too low or too high.
+pub fn population_caveat(chosen: &Chosen, memory: &MemoryInfo) -> Option<Caveat> {
+    let (counted, units) = (memory.channels.len(), distinct(memory.channels.iter().map(|channel| &channel.pmu)).len());
+    let text = match (memory.rating.fitted, chosen.part.channels) {
+        (Some(fitted), _) if memory.lacks_channels() => {
+            format!(
+                "the kernel has counters for {counted} channels and the firmware lists {fitted}, so the sum may be short"
+            )
+        }
+        (_, Some(most)) if memory.tier == Tier::Dram && units > most && chosen.recipe.subchannels.is_none() => {
+            format!("{units} units are counted on a part with {most} channels: a spare one may add garbage to the sum")
+        }
+        _ => return None,
+    };
+    Some(Caveat { figure: Metric::of_tier(memory.tier), socket: memory.socket, text })
 }
 
 /// What a fallback's figure leaves out, and why there is nothing better.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Options;
-use super::absent::{Outcome, fallback_caveat, standing_gaps};
+use super::absent::{Outcome, fallback_caveat, population_caveat, standing_gaps};
 use super::plan::{Chosen, Planned, choose, plan_cores, plan_fills, plan_memory, plan_sockets};
 use super::sources::{Feed, counters, powercap, probe, resctrl, system, tsc};
 use crate::host::{self, Pmu, Root};
@@ -143,6 +143,7 @@ impl<'a> Setup<'a> {
             self.options.mode > Mode::Basic || memories.iter().any(|own| own.tier == Tier::Pmm && !own.unconfirmed);
         counters::pin_only_with_room(&mut plan, if needs_more { 2 } else { 1 }, kernel);
         let feed = self.open(&chosen, plan)?;
+        self.layout.caveats.extend(memories.iter().filter_map(|memory| population_caveat(&chosen, memory)));
         self.layout.memories.extend(memories);
         Some(feed)
     }

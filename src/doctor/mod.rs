@@ -78,6 +78,9 @@ pub fn failures(frame: &Frame) -> Vec<String> {
         let problem = match dram.filter(|dram| dram.rate.seen().is_some()) {
             Some(dram) if dram.source == Some(Source::Cores) => Problem::new("it is only estimated from core counters"),
             Some(dram) if dram.suspect => Problem::new("the counters give more than the wires can carry"),
+            Some(_) if frame.layout.memories.iter().any(|info| info.socket == socket.id && info.lacks_channels()) => {
+                Problem::new("some fitted channels have no counters")
+            }
             Some(_) => return None,
             None => figures::why_unknown(frame, Metric::Dram, socket.id),
         };

@@ -14,7 +14,7 @@ fn passes(text: &str) -> bool {
     let channel = Channel {
         id: ChannelId(3),
         pmu: Some("uncore_imc_3".into()),
-        rate: Traffic { read: Some(Figure::exact(BytesPerSec(6.02e9))), ..Traffic::default() },
+        rate: Traffic { read: Some(Figure::exact(BytesPerSec(6.02e9))), reads_only: true, ..Traffic::default() },
         utilization: Some(Figure::exact(Share(0.853))),
         rpq_latency: Some(Figure::estimate(Nanoseconds(75.0))),
         ..Channel::default()

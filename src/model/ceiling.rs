@@ -25,19 +25,21 @@ pub fn apply(memory: &mut Memory, interval: &Interval, info: &MemoryInfo) -> Vec
         })
         .collect();
     let clocked = clocks.iter().flatten().copied().filter(|speed| *speed >= SLOWEST).max_by(|a, b| a.0.total_cmp(&b.0));
-    memory.speed = info.rating.speed.or(clocked);
+    // Some firmware states megahertz, which is half the transfers.
+    let halved = info.rating.speed.zip(clocked).filter(|(stated, clocked)| (*clocked / *stated - 2.0).abs() < 0.04);
+    memory.speed = if halved.is_some() { clocked } else { info.rating.speed.or(clocked) };
     memory.fitted = fitted(memory, info);
-    let channel_peak = match info.rating.module_limits {
-        Some(limits) => Some(limits.read),
-        None => info.rating.channel_peak.or(memory.speed.map(MegaTransfers::channel_peak)),
+    let channel_peak = match info.tier {
+        Tier::Pmm => info.rating.module_limits.map(|limits| limits.read),
+        _ => info.rating.channel_peak.or(memory.speed.map(MegaTransfers::channel_peak)),
     };
     memory.theoretical_peak = channel_peak.zip(memory.fitted).map(|(peak, fitted)| peak * fitted as f64);
+    let odd_clock = check_clocks(memory, info.rating.speed.and(memory.speed), &clocks);
 
     if let Some(ceiling) = Ceiling::choose(memory, interval, info) {
         // An idle controller's clock stops now and then, so a speed that is read from it may be low.
-        let inferred =
-            ceiling.source() == PeakSource::Theoretical && info.rating.speed.is_none() && info.tier == Tier::Dram;
-        ceiling.apply(memory, inferred);
+        let unsure = memory.speed != info.rating.speed || odd_clock.is_some();
+        ceiling.apply(memory, unsure && ceiling.source() == PeakSource::Theoretical);
     }
     if info.source != Source::Controller {
         return Vec::new();
@@ -46,9 +48,14 @@ pub fn apply(memory: &mut Memory, interval: &Interval, info: &MemoryInfo) -> Vec
         Tier::Hbm => info.rating.channel_peak,
         _ => fastest(memory.speed, clocked).map(MegaTransfers::channel_peak),
     };
-    let texts = [check_wires(memory, wires), check_clocks(memory, info.rating.speed, &clocks)];
-    let caveat = |text| Caveat { figure: Metric::of_tier(info.tier), socket: info.socket, text };
-    texts.into_iter().flatten().map(caveat).collect()
+    let caveat = |figure, text| Caveat { figure, socket: info.socket, text };
+    let distrust = [check_wires(memory, wires), odd_clock].into_iter().flatten();
+    let correction = halved.map(|(stated, clocked)| {
+        let text =
+            format!("the controller's clock gives {clocked} where the firmware states {stated}, taken to be MHz");
+        caveat(Metric::Utilization, text)
+    });
+    distrust.map(|text| caveat(Metric::of_tier(info.tier), text)).chain(correction).collect()
 }
 
 fn fastest(a: Option<MegaTransfers>, b: Option<MegaTransfers>) -> Option<MegaTransfers> {
@@ -62,6 +69,8 @@ fn fitted(memory: &Memory, info: &MemoryInfo) -> Option<usize> {
     let told = memory.channels.iter().all(|channel| channel.silent || has_moved(channel));
     match (memory.channels.len(), told) {
         (0, _) => info.rating.fitted,
+        // A persistent module that is not interleaved may be fitted and unused.
+        (all, true) if info.tier == Tier::Pmm => info.rating.fitted.map(|fitted| fitted.min(all)).max(Some(carrying)),
         (_, true) => Some(carrying),
         (_, false) => info.rating.fitted.or(Some(carrying)),
     }
@@ -124,7 +133,8 @@ impl<'a> Ceiling<'a> {
         };
         memory.peak = Some(Peak { rate: highest, source: self.source(), at_mix: self.at_mix(&memory.rate) });
         memory.utilization = utilization(&memory.rate, 1);
-        for channel in memory.channels.iter_mut().filter(|channel| !channel.silent) {
+        let some_unused = memory.fitted > Some(memory.channels.iter().filter(|channel| !channel.silent).count());
+        for channel in memory.channels.iter_mut().filter(|channel| !channel.silent || some_unused) {
             channel.utilization = memory.fitted.and_then(|fitted| utilization(&channel.rate, fitted));
         }
     }
@@ -157,5 +167,7 @@ fn check_clocks(memory: &Memory, stated: Option<MegaTransfers>, clocks: &[Option
         let awake = channel.rate.seen().is_some_and(|seen| seen.get() > MAY_SLEEP * stated.channel_peak().0);
         (clocked / stated > TOLERANCE || (awake && stated / clocked > TOLERANCE)).then_some((channel.id, clocked))
     })?;
-    Some(format!("channel {channel}'s clock gives {clocked} where the firmware states {stated}: {REPROGRAMMED}"))
+    Some(format!(
+        "channel {channel}'s clock gives {clocked} where the firmware states {stated}: {REPROGRAMMED}, or if the firmware is wrong, pass --peak"
+    ))
 }

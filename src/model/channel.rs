@@ -6,14 +6,15 @@ use crate::sample::{ChannelInfo, Quantity};
 use crate::units::{BytesPerSec, ChannelId, Entries, LINE_BYTES, Nanoseconds, PerSec, Share, Unit};
 
 /// Reads, writes and their total, each as `of` gives it: a rate, an amount or a running total.
-pub fn traffic<T: Unit>(of: impl Fn(Quantity) -> Known<T>) -> Traffic<T> {
+pub fn traffic<T: Unit>(counters: Counters, of: impl Fn(Quantity) -> Known<T>) -> Traffic<T> {
+    let reads_only = !counters.counts(Quantity::WriteBytes) && !counters.counts(Quantity::TotalBytes);
     let (read, write) = (of(Quantity::ReadBytes), of(Quantity::WriteBytes));
-    Traffic { read, write, total: Figure::sum([read, write]).or_else(|| of(Quantity::TotalBytes)) }
+    Traffic { read, write, total: Figure::sum([read, write]).or_else(|| of(Quantity::TotalBytes)), reads_only }
 }
 
 /// `bus` is the DRAM channel at the same place, whose clock a persistent module's queues share.
 pub fn channel(id: ChannelId, info: &ChannelInfo, counters: Counters, bus: Counters) -> Channel {
-    let rate: Traffic<BytesPerSec> = traffic(|quantity| counters.rate(quantity));
+    let rate: Traffic<BytesPerSec> = traffic(counters, |quantity| counters.rate(quantity));
     let clock = |beside| counters.clock(Quantity::Clock, beside).or_else(|| bus.clock(Quantity::Clock, beside));
     let per_clock =
         |quantity| counters.rate::<PerSec>(quantity)?.with::<PerSec, _>(clock(quantity)?, |n, ticks| n / ticks);
@@ -25,8 +26,8 @@ pub fn channel(id: ChannelId, info: &ChannelInfo, counters: Counters, bus: Count
         pmu: info.pmu.clone(),
         node: info.node,
         rate,
-        moved: traffic(|quantity| counters.amount(quantity)),
-        so_far: traffic(|quantity| counters.so_far(quantity)),
+        moved: traffic(counters, |quantity| counters.amount(quantity)),
+        so_far: traffic(counters, |quantity| counters.so_far(quantity)),
         rpq,
         wpq,
         rpq_latency: wait(rpq, counters, Quantity::RpqInserts, rate.read),

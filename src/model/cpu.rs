@@ -13,7 +13,9 @@ pub fn cpus(interval: &Interval) -> Vec<Cpu> {
 
 fn cpu(listed: &crate::machine::Cpu, counters: Counters, tsc: Known<PerSec>) -> Cpu {
     use Quantity::*;
-    let loads = Figure::sum([counters.rate::<PerSec>(LocalLoads), counters.rate(RemoteLoads)]);
+    let sources = [LocalLoads, RemoteLoads].into_iter().filter(|source| counters.counts(*source));
+    let loads =
+        Figure::<PerSec>::sum(sources.map(|source| counters.rate(source))).filter(|_| counters.counts(LocalLoads));
     Cpu {
         id: listed.id,
         socket: listed.socket,
@@ -25,6 +27,7 @@ fn cpu(listed: &crate::machine::Cpu, counters: Counters, tsc: Known<PerSec>) -> 
         l1d_pending: per_cycle(counters, L1dOccupancy),
         l1d_parallelism: counters.ratio(L1dOccupancy, L1dBusy).filter(|_| counters.is_alive(L1dOccupancy)),
         stall: per_cycle(counters, StallCycles).map(at_most_all),
+        dram_loads: loads,
         remote_share: loads.and_then(|loads| counters.rate::<PerSec>(RemoteLoads)?.with(loads, |far, all| far / all)),
         offcore_stores: per_cycle(counters, RfoOccupancy),
         tlb_walks: per_cycle(counters, TlbWalkCycles).map(at_most_all),

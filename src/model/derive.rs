@@ -23,7 +23,8 @@ pub fn derive(before: &Sample, now: &Sample, index: &Index) -> Frame {
         interval: interval.duration,
         interrupted: interval.interruption.is_some(),
         total: sum(known()),
-        partial: (1..sockets.len()).contains(&known().count()),
+        partial: known().next().is_some()
+            && (known().count() < sockets.len() || now.layout.memories.iter().any(MemoryInfo::lacks_channels)),
         probes: system::probes(&interval),
         system: system::system(&interval),
         processes: now.processes.as_deref().map(|sample| consumers::processes(sample, &sockets)),

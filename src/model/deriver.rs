@@ -58,7 +58,7 @@ impl Deriver {
             let socket = &mut frame.sockets[at];
             let mut gap = |figure, socket, problem| frame.new_gaps.push(Gap { figure, socket, problem });
             match verdict::steady(past.iter().map(|past| &past.judged)) {
-                Ok(verdict) => socket.verdict = Some(verdict.clone()),
+                Ok(verdict) => socket.verdict = Some(verdict),
                 Err(doubt) => gap(Metric::Verdict, socket.id, doubt.problem()),
             }
             if let Some((point, dram)) = point.zip(socket.memories.first_mut()) {

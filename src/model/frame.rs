@@ -24,7 +24,7 @@ pub struct Frame {
     pub sockets: Vec<Socket>,
     /// DRAM traffic of all the sockets whose traffic is known.
     pub total: Traffic<BytesPerSec>,
-    /// Some socket is missing from `total`.
+    /// Some socket, or some fitted channel, is missing from `total`.
     pub partial: bool,
     /// Empty where no CPU is counted.
     pub cpus: Vec<Cpu>,
@@ -45,6 +45,8 @@ pub struct Traffic<T> {
     pub write: Known<T>,
     /// Unknown where only reads are, as with [`Source::Cores`].
     pub total: Known<T>,
+    /// Writes are not counted at all, as opposed to missing for once.
+    pub reads_only: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -172,7 +174,9 @@ pub struct Cpu {
     pub l1d_pending: Known<Entries>,
     pub l1d_parallelism: Known<Entries>,
     pub stall: Known<Share>,
-    /// Of its loads from DRAM; the rest are local.
+    /// Its loads that DRAM served, without prefetches.
+    pub dram_loads: Known<PerSec>,
+    /// Of those; the rest are local.
     pub remote_share: Known<Share>,
     pub offcore_stores: Known<Entries>,
     pub tlb_walks: Known<Share>,
@@ -275,9 +279,9 @@ impl Socket {
 }
 
 impl<T: Copy> Traffic<T> {
-    /// The total, or the reads where only those are known.
+    /// The total, or the reads where only those are counted.
     pub fn seen(&self) -> Known<T> {
-        self.total.or(self.read.filter(|_| self.write.is_none()))
+        self.total.or(self.read.filter(|_| self.reads_only))
     }
 }
 

@@ -146,10 +146,14 @@ fn of_socket(socket: &Socket, interval: &Interval, found: &mut Found) {
     let mut add = |figure, reason: &str, remedy: Option<&str>| {
         found.add(figure, socket.id, || Problem { reason: reason.to_owned(), remedy: remedy.map(str::to_owned) });
     };
-    if socket.memories.first().is_some_and(|dram| dram.rate.seen().is_some() && dram.peak.is_none()) {
-        let remedy =
-            if layout.origin == Origin::Memtop { "run `memtop calibrate`, or pass --peak" } else { "pass --peak" };
-        add(Metric::Utilization, "the memory's speed or its channels are not known", Some(remedy));
+    if let Some(memory) = socket.memories.iter().find(|memory| memory.rate.seen().is_some() && memory.peak.is_none()) {
+        let remedy = match (layout.origin == Origin::Memtop, memory.tier == Tier::Dram) {
+            (true, true) => Some("run `memtop calibrate`, or pass --peak"),
+            (true, false) => Some("run `memtop calibrate`"),
+            (false, true) => Some("pass --peak"),
+            (false, false) => None,
+        };
+        add(Metric::Utilization, &format!("the {} peak is not known", memory.tier.label()), remedy);
     }
     let infos = || layout.memories.iter().filter(|info| info.socket == socket.id);
     for info in infos().filter(|info| socket.memory(info.tier).is_none()) {

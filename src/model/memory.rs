@@ -31,7 +31,10 @@ pub fn memory(interval: &Interval, info: &MemoryInfo, cpus: &[Cpu]) -> Option<Me
             channel(ChannelId(id), listed, *counters, bus)
         })
         .collect();
-    mark_silent(&mut channels);
+    // Every channel of the memory on the package is there, whether or not its node is in use.
+    if info.tier != Tier::Hbm {
+        mark_silent(&mut channels);
+    }
 
     let counted_whole = BANDWIDTH.iter().any(|quantity| whole.counts(*quantity));
     let sources = if counted_whole { std::slice::from_ref(&whole) } else { &parts };
@@ -48,8 +51,8 @@ pub fn memory(interval: &Interval, info: &MemoryInfo, cpus: &[Cpu]) -> Option<Me
     if info.source == Source::Cores {
         estimate_from_cores(&mut memory, interval, cpus.iter().filter(|cpu| Some(cpu.socket) == info.socket));
     } else if counted_whole {
-        memory.rate = traffic(|quantity| whole.rate(quantity));
-        memory.moved = traffic(|quantity| whole.amount(quantity));
+        memory.rate = traffic(whole, |quantity| whole.rate(quantity));
+        memory.moved = traffic(whole, |quantity| whole.amount(quantity));
     } else {
         add_up_channels(&mut memory);
     }
@@ -82,7 +85,8 @@ pub fn sum<T: Unit>(parts: impl Iterator<Item = Traffic<T>> + Clone) -> Traffic<
     Traffic {
         read: Figure::sum(parts.clone().map(|part| part.read)),
         write: Figure::sum(parts.clone().map(|part| part.write)),
-        total: Figure::sum(parts.map(|part| part.total)),
+        total: Figure::sum(parts.clone().map(|part| part.total)),
+        reads_only: parts.clone().all(|part| part.reads_only),
     }
 }
 
@@ -90,6 +94,7 @@ fn estimate_from_cores<'a>(memory: &mut Memory, interval: &Interval, cpus: impl 
     let cpus: Vec<_> = cpus.map(|cpu| (cpu, interval.at(Place::Cpu(cpu.id)))).collect();
     let moved =
         |counters: &Counters| counters.amount(Quantity::FillBytes).filter(|_| counters.is_alive(Quantity::FillBytes));
+    (memory.rate.reads_only, memory.moved.reads_only) = (true, true);
     memory.rate.read = Figure::sum(cpus.iter().map(|(cpu, _)| cpu.fills));
     memory.moved.read =
         Figure::sum(cpus.iter().map(|(_, counters)| moved(counters))).map(|n| Figure::estimate(n.value));
@@ -122,11 +127,11 @@ fn less<T: Unit>(raw: Traffic<T>, misses: Known<T>, fills: Known<T>, channels: f
         raw.read.zip(misses).and_then(|(raw, misses)| raw.with(misses, |raw, n| raw - n * crate::units::LINE_BYTES));
     let write =
         raw.write.zip(fills).and_then(|(raw, fills)| raw.with::<T, T>(fills, |raw, fills| raw - fills / channels));
-    Traffic { read, write: write.map(|write| Figure::estimate(write.value)), total: None }
+    Traffic { read, write: write.map(|write| Figure::estimate(write.value)), total: None, ..raw }
 }
 
 fn floored<T: Unit>(traffic: Traffic<T>) -> Traffic<T> {
     let floor = |figure: Known<T>| figure.map(|figure| figure.map(|value| value.max(0.0)));
     let (read, write) = (floor(traffic.read), floor(traffic.write));
-    Traffic { read, write, total: Figure::sum([read, write]) }
+    Traffic { read, write, total: Figure::sum([read, write]), ..traffic }
 }

@@ -163,7 +163,12 @@ impl Summary {
     fn add_total(&mut self, frame: &Frame, step: Step) {
         let drams = || frame.sockets.iter().map(|socket| socket.memory(Tier::Dram));
         let sum = |part: fn(&Traffic<Bytes>) -> Known<Bytes>| Figure::sum(drams().map(|dram| part(&dram?.moved)));
-        let moved = Traffic { read: sum(|t| t.read), write: sum(|t| t.write), total: sum(|t| t.total) };
+        let moved = Traffic {
+            read: sum(|t| t.read),
+            write: sum(|t| t.write),
+            total: sum(|t| t.total),
+            reads_only: frame.total.reads_only,
+        };
         let rate = frame.total.seen().filter(|_| !frame.partial);
         self.total.add(moved, rate, drams().flatten().any(|dram| dram.suspect), step);
     }
@@ -270,7 +275,7 @@ impl Flow {
     fn new(before: Step, quiet: bool) -> Self {
         let mut flow = Self::default();
         let nothing = (quiet && before.rated).then_some(Figure::exact(Bytes(0.0)));
-        let moved = Traffic { read: nothing, write: nothing, total: nothing };
+        let moved = Traffic { read: nothing, write: nothing, total: nothing, reads_only: false };
         flow.add(moved, nothing.map(|zero| zero.map(|zero| zero)), false, before);
         flow
     }

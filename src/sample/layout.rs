@@ -70,6 +70,13 @@ pub struct MemoryInfo {
     pub counts_fills: bool,
 }
 
+impl MemoryInfo {
+    /// Whether the firmware lists more channels with a module than the kernel has counters for.
+    pub fn lacks_channels(&self) -> bool {
+        !self.channels.is_empty() && self.rating.fitted.is_some_and(|fitted| fitted > self.channels.len())
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Source {

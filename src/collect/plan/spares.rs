@@ -79,9 +79,9 @@ fn look<'a>(
     loop {
         std::thread::sleep(LOOK);
         let seen = watches.iter_mut().map(|watch| activity(watch)).collect::<Option<Vec<_>>>();
-        let kept = seen.and_then(|seen| select(rule, &numbers, &seen));
+        let kept = seen.as_ref().and_then(|seen| select(rule, &numbers, seen));
         if kept.is_some() || began.elapsed() >= LONGEST_LOOK {
-            return kept;
+            return kept.or_else(|| without_garbage(rule, &seen?));
         }
     }
 }
@@ -101,6 +101,12 @@ fn activity(watch: &mut [(Box<dyn Counters>, Series)]) -> Option<Activity> {
         });
     }
     each.into_iter().min()
+}
+
+/// Garbage would blank the socket's sum, so such units go even in doubt, as long as enough others remain.
+fn without_garbage(rule: Rule, seen: &[Activity]) -> Option<Vec<usize>> {
+    let kept: Vec<_> = (0..seen.len()).filter(|at| seen[*at] != Activity::Garbage).collect();
+    matches!(rule, Rule::AtMost { channels, .. } if kept.len() >= channels).then_some(kept)
 }
 
 /// The positions to keep, or `None` if what was seen does not tell yet.
@@ -154,6 +160,13 @@ mod tests {
         assert_eq!(kept(rule(4), &[Carrying, Carrying, Garbage, Ticking, Carrying, Carrying]), Some(vec![0, 1, 4, 5]));
         assert_eq!(kept(rule(2), &[Carrying, Ticking, Ticking, Ticking, Carrying, Ticking]), Some(vec![0, 1, 4, 5]));
         assert_eq!(kept(rule(2), &[Carrying, Ticking, Ticking, Carrying, Ticking]), Some(vec![0, 1, 2, 3]));
+    }
+
+    #[test]
+    fn a_spare_that_reads_garbage_goes_even_on_a_quiet_machine() {
+        let rule = Rule::AtMost { channels: 2, fitted: 2 };
+        assert_eq!(without_garbage(rule, &[Ticking, Garbage, Ticking]), Some(vec![0, 2]));
+        assert_eq!(without_garbage(rule, &[Garbage, Garbage, Ticking]), None);
     }
 
     #[test]

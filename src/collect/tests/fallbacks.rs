@@ -58,6 +58,7 @@ fn powercap_is_read_by_name_and_through_its_wrap() {
     let frame = bench.frame();
     let joules =
         |socket: &crate::model::Socket| [socket.dram_joules, socket.package_joules].map(|used| Some(used?.get()));
+    assert!(why(&frame, Metric::DramWatts, 0).contains("no such counter for this socket"));
     assert_eq!((joules(&frame.sockets[0]), joules(&frame.sockets[1])), ([None; 2], [Some(3.0); 2]));
 }
 

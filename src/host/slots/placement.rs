@@ -73,9 +73,10 @@ fn channels_of(devices: &[&Device]) -> Option<Vec<u32>> {
 
 /// LPDDR channels are 16 or 32 bits wide. Firmware often misstates that, so the bus must come to a usual width.
 fn join_narrow(devices: &[&Device], channels: &[u32]) -> Option<Vec<u32>> {
-    let [Some(bits @ (16 | 32 | 64))] = distinct(devices.iter().map(|device| device.data_bits))[..] else {
+    let fitted = devices.iter().filter(|device| device.slot.module.is_some());
+    let [Some(bits @ (16 | 32 | 64))] = distinct(fitted.map(|device| device.data_bits))[..] else {
         return None;
     };
-    let usual = matches!((how_many(channels) * bits, bits), (128, _) | (256, 32));
+    let usual = matches!((how_many(channels) * bits, bits), (128, _) | (256, 32) | (64, 64));
     usual.then(|| channels.iter().map(|channel| channel * bits / CHANNEL_BITS).collect())
 }

@@ -40,6 +40,35 @@ fn a_step_back_a_wrap_or_a_huge_jump_is_one_gap() {
 }
 
 #[test]
+fn reads_do_not_pass_for_the_whole_when_the_writes_are_lost() {
+    let [_, at, _] = around(server(1, 2, 1), channel(1), Quantity::WriteBytes, |count| count + (1 << 48));
+    let memory = dram(&at, 0);
+    assert!(memory.rate.read.is_some());
+    assert_eq!(
+        (memory.rate.seen(), memory.moved.seen(), memory.utilization, at.total.seen()),
+        (None, None, None, None)
+    );
+}
+
+#[test]
+fn firmware_that_states_megahertz_is_corrected_by_the_clock() {
+    let mut layout = server(1, 2, 1);
+    let truth = layout.clone();
+    layout.memories[0].rating.speed = Some(crate::units::MegaTransfers(1333.0));
+    let frame = Simulation::new(layout).frame_with(|_, series| Load::STREAM.rate(&truth, series));
+    assert_near(dram(&frame, 0).utilization, 0.8);
+    assert!(dram(&frame, 0).utilization.unwrap().estimated && frame.sockets[0].verdict.is_some());
+    assert!(frame.warnings[0].text.contains("taken to be MHz"));
+}
+
+#[test]
+fn fitted_channels_without_counters_make_the_total_partial() {
+    let mut layout = server(1, 3, 1);
+    layout.memories[0].rating.fitted = Some(6);
+    assert!(Simulation::new(layout).frame(Load::BUSY).partial);
+}
+
+#[test]
 fn one_energy_domain_that_wraps_alone_blanks_only_itself() {
     let [_, at, after] =
         around(server(2, 2, 1), Place::Socket(SOCKET_0), Quantity::DramJoules, |count| count - 30_000_000);

@@ -93,6 +93,22 @@ fn persistent_memory_is_held_against_its_read_and_write_limits() {
 }
 
 #[test]
+fn a_persistent_module_that_is_unused_still_counts_in_the_peak_and_none_has_dram_s_peak() {
+    let mut layout = server(1, 6, 1);
+    layout.memories[1].rating.fitted = Some(6);
+    let first = Place::Channel(SOCKET_0, Tier::Pmm, ChannelId(0));
+    let pmm = |layout| {
+        let load = |place| Load { pmm: (if place == first { 6.6e9 } else { 0.0 }, 0.0), ..Load::IDLE };
+        let frame = Simulation::new(layout).frame_with(|layout, series| load(series.place).rate(layout, series));
+        frame.sockets[0].memory(Tier::Pmm).cloned().unwrap()
+    };
+    assert_near(pmm(layout.clone()).utilization, 1.0 / 6.0);
+    assert_near(pmm(layout.clone()).channels[0].utilization, 1.0);
+    layout.memories[1].rating.module_limits = None;
+    assert_eq!(pmm(layout).peak, None);
+}
+
+#[test]
 fn an_unconfirmed_tier_appears_with_its_first_traffic() {
     let mut layout = server(1, 2, 1);
     layout.memories[1].unconfirmed = true;

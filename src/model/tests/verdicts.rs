@@ -91,6 +91,55 @@ fn no_verdict_is_given_without_the_evidence_for_it() {
     assert_eq!(kinds, [None, Some(BandwidthBound), Some(Idle)]);
 }
 
+fn without(mut layout: Layout, quantities: &[Quantity]) -> Layout {
+    layout.groups.iter_mut().for_each(|group| group.series.retain(|series| !quantities.contains(&series.quantity)));
+    layout
+}
+
+#[test]
+fn without_a_peak_nothing_is_said_of_saturation() {
+    let mut layout = without(server(1, 6, 2), &[Quantity::Clock, Quantity::StallCycles]);
+    layout.memories[0].rating.speed = None;
+    let frame = Simulation::new(layout).frame(Load::STREAM);
+    assert!(frame.gap(Metric::Verdict, SOCKET_0).unwrap().problem.reason.contains("no peak"));
+}
+
+#[test]
+fn remote_needs_another_socket_and_no_stall_event() {
+    let far = Load { remote: 0.97, busy: 0.001, ..FEW_THREADS };
+    let kind_on = |layout| kind(&Simulation::new(layout).frame(far));
+    assert_eq!(kind_on(server(1, 6, 2)), Some(ConcurrencyBound));
+    assert_eq!(kind_on(without(server(2, 6, 2), &[Quantity::StallCycles])), Some(Remote));
+}
+
+#[test]
+fn cores_that_count_no_requests_are_judged_by_their_stall_a_load() {
+    let atoms = || without(server(2, 6, 4), &[Quantity::OffcoreBusy]);
+    let one_remote = |place| Load { remote: if place == Place::Cpu(CpuId(0)) { 1.0 } else { 0.0 }, ..Load::CHASE };
+    assert_eq!(judged(atoms(), one_remote).map(|verdict| verdict.kind), Some(LatencyBound));
+    assert_eq!(judged(atoms(), |_| FEW_THREADS).map(|verdict| verdict.kind), Some(ConcurrencyBound));
+}
+
+#[test]
+fn stalls_that_the_cache_serves_are_not_the_memory_s() {
+    let mut layout = server(1, 6, 2);
+    layout.caveats.push(crate::sample::Caveat { figure: Metric::Stall, socket: None, text: "L3 hits too".into() });
+    let kinds = [0.0004, 0.04].map(|busy| kind(&Simulation::new(layout.clone()).frame(Load { busy, ..Load::CHASE })));
+    assert_eq!(kinds, [Some(Idle), Some(LatencyBound)]);
+}
+
+#[test]
+fn held_evidence_is_dated_and_idle_is_never_held() {
+    let mut simulation = Simulation::new(server(1, 6, 2));
+    let loads = [Load::IDLE, Load::IDLE, Load::STREAM, Load::STREAM, Load::IDLE];
+    let verdicts = loads.map(|load| simulation.frame(load).sockets.swap_remove(0).verdict.unwrap());
+    assert_eq!(
+        verdicts.each_ref().map(|verdict| verdict.kind),
+        [Idle, Idle, BandwidthBound, BandwidthBound, BandwidthBound]
+    );
+    assert!(verdicts[3].evidence.starts_with("DRAM is at 80%") && verdicts[4].evidence.starts_with("1.0 s ago, DRAM"));
+}
+
 #[test]
 fn a_blip_does_not_change_the_verdict_and_two_intervals_do() {
     let mut simulation = Simulation::new(server(1, 6, 2));

@@ -1,5 +1,6 @@
 //! Whether memory is what holds a socket back. The rules are explained in docs/verdicts.md.
 
+mod cores;
 mod rules;
 mod steady;
 
@@ -8,8 +9,18 @@ use std::time::Duration;
 pub use rules::{judge, near_peak_share};
 pub use steady::steady;
 
+use super::Known;
 use crate::machine::Tier;
 use crate::sample::Problem;
+use crate::units::Unit;
+
+fn at_least<T: Unit>(figure: Known<T>, level: f64) -> bool {
+    figure.is_some_and(|figure| figure.get() >= level)
+}
+
+fn below<T: Unit>(figure: Known<T>, level: f64) -> bool {
+    figure.is_some_and(|figure| figure.get() < level)
+}
 
 /// What one interval says on its own.
 #[derive(Clone, Debug)]
@@ -23,6 +34,7 @@ pub struct Judged {
 pub enum Doubt {
     NoBandwidth,
     Untrusted,
+    NoPeak,
     NoStalls,
     NoParallelism,
     NoRoomKnown,
@@ -33,6 +45,7 @@ impl Doubt {
         Problem::new(match self {
             Doubt::NoBandwidth => "the bandwidth is not known",
             Doubt::Untrusted => "the counters cannot be trusted",
+            Doubt::NoPeak => "no peak is known to hold the traffic against",
             Doubt::NoStalls => "the memory is not saturated, and whether CPUs wait for it is not counted",
             Doubt::NoParallelism => "CPUs wait for memory, but their requests in flight are not counted",
             Doubt::NoRoomKnown => "nothing shows whether the memory has room",

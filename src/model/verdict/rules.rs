@@ -1,22 +1,18 @@
 //! The verdict of one socket in one interval.
 
-use super::{Doubt, Judged, Verdict, VerdictKind};
+use super::cores::{Cores, in_flight};
+use super::{Doubt, Judged, Verdict, VerdictKind, at_least, below};
 use crate::machine::{Tier, distinct};
-use crate::model::{Channel, Cpu, Figure, Frame, Known, Memory, PeakSource, Socket};
-use crate::sample::{Metric, Source};
+use crate::model::{Channel, Figure, Frame, Known, Memory, PeakSource, Socket};
+use crate::sample::{Caveat, Metric, Source};
 use crate::text::counted;
-use crate::units::{BytesPerSec, Nanoseconds, Share, Unit};
+use crate::units::{BytesPerSec, Nanoseconds, Share};
 
 /// A read that waits this long in the controller waits some three times as long as on an idle one.
 const LONG_WAIT: Nanoseconds = Nanoseconds(50.0);
 /// About twice, and one and a half times, an unloaded server's latency.
 const LOADED_LATENCY: Nanoseconds = Nanoseconds(200.0);
 const UNLOADED_LATENCY: Nanoseconds = Nanoseconds(150.0);
-/// The share of the whole interval that a CPU must wait for memory to count as stalled.
-const STALLED: f64 = 0.3;
-const MANY_IN_FLIGHT: f64 = 3.0;
-/// Above the half that interleaving over two sockets gives.
-const MOSTLY_REMOTE: f64 = 0.6;
 const IDLE: f64 = 0.005;
 /// Less than one thread moves when it chases pointers.
 const TRICKLE: BytesPerSec = BytesPerSec(0.3e9);
@@ -55,14 +51,6 @@ impl Limits {
     }
 }
 
-fn at_least<T: Unit>(figure: Known<T>, level: f64) -> bool {
-    figure.is_some_and(|figure| figure.get() >= level)
-}
-
-fn below<T: Unit>(figure: Known<T>, level: f64) -> bool {
-    figure.is_some_and(|figure| figure.get() < level)
-}
-
 fn verdict(kind: VerdictKind, tier: Option<Tier>, evidence: String) -> Verdict {
     Verdict { kind, tier, evidence }
 }
@@ -74,33 +62,19 @@ pub fn judge(socket: &Socket, frame: &Frame) -> Judged {
 fn weigh(socket: &Socket, frame: &Frame) -> Result<Verdict, Doubt> {
     let traffic = Figure::sum(socket.memories.iter().map(|memory| memory.rate.seen())).ok_or(Doubt::NoBandwidth)?;
     // Someone who gives the peak has overruled the firmware's speed, and with it the clock's warning.
-    let warned = frame.layout.peaks.given.is_none() && frame.warnings.iter().any(|warning| warning.socket == socket.id);
+    let distrusts = |warning: &Caveat| warning.socket == socket.id && warning.figure != Metric::Utilization;
+    let warned = frame.layout.peaks.given.is_none() && frame.warnings.iter().any(distrusts);
     if warned || socket.memories.iter().any(|memory| memory.suspect) {
         return Err(Doubt::Untrusted);
     }
-    let cpus: Vec<_> = frame.cpus.iter().filter(|cpu| Some(cpu.socket) == socket.id).collect();
-    let stalled: Vec<_> = cpus.iter().copied().filter(|cpu| is_stalled(cpu)).collect();
-    let nodes = socket.id.map_or(1, |id| frame.layout.machine.cpu_nodes(id).len());
-    let is_doubted = |figure| frame.layout.caveats.iter().any(|caveat| caveat.figure == figure);
-    let local = stalled.iter().filter(|cpu| !is_remote(cpu) && !is_doubted(Metric::OffcoreLatency));
-    let latency = Figure::weighted_mean(local.map(|cpu| (cpu.offcore_latency, 1.0)));
-
+    let cores = Cores::of(socket, frame);
     let mut tiers = socket.memories.iter();
-    if let Some(found) = tiers.find_map(|memory| uneven(memory, nodes).or_else(|| saturated(memory, latency))) {
+    if let Some(found) =
+        tiers.find_map(|memory| uneven(memory, cores.nodes).or_else(|| saturated(memory, cores.latency)))
+    {
         return Ok(found);
     }
-    if stalled.is_empty() {
-        return unhindered(socket, &cpus, traffic);
-    }
-    held_back(socket, &stalled, cpus.len(), latency)
-}
-
-fn is_stalled(cpu: &Cpu) -> bool {
-    at_least(cpu.stall, STALLED / cpu.busy.map_or(1.0, Figure::get))
-}
-
-fn is_remote(cpu: &Cpu) -> bool {
-    at_least(cpu.remote_share, MOSTLY_REMOTE)
+    if cores.stalled.is_empty() { unhindered(socket, &cores, traffic) } else { held_back(socket, &cores) }
 }
 
 /// `DRAM is at 94% of its calibrated peak`.
@@ -151,22 +125,26 @@ fn uneven(memory: &Memory, nodes: usize) -> Option<Verdict> {
 }
 
 /// No CPU is known to be stalled.
-fn unhindered(socket: &Socket, cpus: &[&Cpu], traffic: Figure<BytesPerSec>) -> Result<Verdict, Doubt> {
-    // A CPU that never woke has no stall share, and waited for nothing.
-    let judged = |cpu: &&Cpu| cpu.stall.is_some() || below(cpu.busy, STALLED);
-    let stalls_known = cpus.iter().any(|cpu| cpu.stall.is_some()) && cpus.iter().all(judged);
+fn unhindered(socket: &Socket, cores: &Cores, traffic: Figure<BytesPerSec>) -> Result<Verdict, Doubt> {
+    let stalls_known = cores.stalls_known();
+    let far = cores.remote_traffic().filter(|far| !stalls_known && far.value >= TRICKLE);
+    if let Some(far) = far.filter(|far| far.value > traffic.value) {
+        let evidence = format!("its CPUs load {far} from remote memory, while its own moves {traffic}");
+        return Ok(verdict(VerdictKind::Remote, None, evidence));
+    }
     let whole = socket.memories.iter().all(|memory| memory.source != Some(Source::Cores));
-    let faint = socket.memories.iter().all(|memory| below(memory.utilization, IDLE));
+    let in_use = || socket.memories.iter().filter(|memory| at_least(memory.rate.seen(), TRICKLE.0));
+    let faint = in_use().all(|memory| below(memory.utilization, IDLE));
     if (traffic.value < TRICKLE && (whole || stalls_known)) || (faint && stalls_known && whole) {
-        let far = cpus.iter().any(|cpu| is_remote(cpu) && at_least(cpu.l1d_pending, 1.0));
-        if stalls_known || !far {
-            return Ok(verdict(VerdictKind::Idle, None, format!("the memory moves only {traffic}")));
-        }
+        return Ok(verdict(VerdictKind::Idle, None, format!("the memory moves only {traffic}")));
     }
-    if !stalls_known {
-        return Err(Doubt::NoStalls);
+    if in_use().any(|memory| memory.utilization.is_none()) {
+        return Err(Doubt::NoPeak);
     }
-    let busiest = busiest(socket).filter(|_| whole).and_then(load).ok_or(Doubt::NoRoomKnown)?;
+    if !whole || !stalls_known {
+        return Err(if whole { Doubt::NoStalls } else { Doubt::NoRoomKnown });
+    }
+    let busiest = busiest(socket).and_then(load).ok_or(Doubt::NoPeak)?;
     Ok(verdict(VerdictKind::Headroom, None, format!("{busiest}, and no CPU spends much time waiting for it")))
 }
 
@@ -178,26 +156,16 @@ fn busiest(socket: &Socket) -> Option<&Memory> {
 /// Whether something shows that the tier could carry more.
 fn has_room(memory: &Memory, latency: Known<Nanoseconds>) -> bool {
     let whole = memory.source != Some(Source::Cores);
-    (whole && below(memory.utilization, Limits::of(memory).pressed))
-        || (whole && below(memory.rate.seen(), TRICKLE.0))
+    (whole && (below(memory.utilization, Limits::of(memory).pressed) || below(memory.rate.seen(), TRICKLE.0)))
         || (memory.utilization.is_some() && below(memory.rpq_latency, LONG_WAIT.0))
         || below(latency, UNLOADED_LATENCY.0)
 }
 
-/// CPUs are stalled although no tier is saturated. Each is judged alone, and the largest party decides.
-fn held_back(socket: &Socket, stalled: &[&Cpu], all: usize, latency: Known<Nanoseconds>) -> Result<Verdict, Doubt> {
-    let in_flight = |cpu: &Cpu| cpu.parallelism.or(cpu.l1d_parallelism);
-    let kind_of = |cpu: &Cpu| match in_flight(cpu) {
-        _ if is_remote(cpu) => Some(VerdictKind::Remote),
-        Some(requests) if requests.get() < MANY_IN_FLIGHT => Some(VerdictKind::LatencyBound),
-        Some(_) => Some(VerdictKind::ConcurrencyBound),
-        None => None,
-    };
-    let party = |kind| (kind, stalled.iter().filter(|cpu| kind_of(cpu) == Some(kind)).collect::<Vec<_>>());
-    let parties = [VerdictKind::ConcurrencyBound, VerdictKind::LatencyBound, VerdictKind::Remote].map(party);
-    let (kind, cpus) = parties.into_iter().max_by_key(|(_, cpus)| cpus.len()).ok_or(Doubt::NoParallelism)?;
+/// CPUs are stalled although no tier is saturated.
+fn held_back(socket: &Socket, cores: &Cores) -> Result<Verdict, Doubt> {
+    let ((kind, cpus), latency) = (cores.largest_party().ok_or(Doubt::NoParallelism)?, cores.latency);
     let stall = Figure::weighted_mean(cpus.iter().map(|cpu| (cpu.stall, 1.0))).ok_or(Doubt::NoParallelism)?;
-    let who = format!("{} of {} stalled {stall} of the time", cpus.len(), counted(all, "CPU"));
+    let who = format!("{} of {} stalled {stall} of the time", cpus.len(), counted(cores.all.len(), "CPU"));
 
     let evidence = if kind == VerdictKind::Remote {
         let remote = Figure::weighted_mean(cpus.iter().map(|cpu| (cpu.remote_share, 1.0)));

@@ -13,7 +13,7 @@ const MANY: usize = 40;
 const WINDOW: Duration = Duration::from_secs(6);
 
 /// The outcome to show for the last of these intervals, which are oldest first.
-pub fn steady<'a>(past: impl DoubleEndedIterator<Item = &'a Judged>) -> Result<&'a Verdict, Doubt> {
+pub fn steady<'a>(past: impl DoubleEndedIterator<Item = &'a Judged>) -> Result<Verdict, Doubt> {
     let mut age = Duration::ZERO;
     let in_window = |judged: &&Judged| {
         let next = age.saturating_add(judged.interval);
@@ -23,10 +23,19 @@ pub fn steady<'a>(past: impl DoubleEndedIterator<Item = &'a Judged>) -> Result<&
     // Nothing is said over missing or doubtful counts, and such an interval is no vote either.
     let blind = |judged: &Judged| matches!(judged.outcome, Err(Doubt::NoBandwidth | Doubt::Untrusted));
     let newest = *window.first().ok_or(Doubt::NoBandwidth)?;
-    let seeing: Vec<_> = window.into_iter().filter(|judged| !blind(judged)).collect();
+    let seeing: Vec<_> = window.iter().copied().filter(|judged| !blind(judged)).collect();
     let chosen = if blind(newest) { None } else { last_settled(&seeing).or_else(|| gravest_common(&seeing)) };
-    let latest_alike = chosen.and_then(|chosen| seeing.iter().copied().find(|judged| kind(judged) == chosen));
-    latest_alike.unwrap_or(newest).outcome.as_ref().map_err(|doubt| *doubt)
+    // A burst on an idle machine must show at once.
+    let chosen = chosen.filter(|chosen| *chosen != Ok(VerdictKind::Idle));
+    let Some(held) = chosen.and_then(|chosen| window.iter().position(|judged| kind(judged) == chosen)) else {
+        return newest.outcome.clone();
+    };
+    let mut verdict = window[held].outcome.clone()?;
+    if held > 0 {
+        let age: f64 = window[..held].iter().map(|judged| judged.interval.as_secs_f64()).sum();
+        verdict.evidence = format!("{age:.1} s ago, {}", verdict.evidence);
+    }
+    Ok(verdict)
 }
 
 type Outcome = Result<VerdictKind, Doubt>;
