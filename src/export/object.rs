@@ -9,6 +9,9 @@ use crate::model::Known;
 use crate::text::printable;
 use crate::units::Unit;
 
+/// Figures this large are written without a fraction, which means nothing and takes long to print.
+const WHOLE: std::ops::Range<f64> = 1e7..1e19;
+
 /// Compact JSON that also escapes the characters that JSON allows but a terminal acts on.
 struct TerminalSafe;
 
@@ -80,7 +83,10 @@ impl Object<'_> {
 
     /// A figure that is `null` where unknown.
     pub fn figure<T: Unit>(&mut self, name: &'static str, figure: Known<T>) {
-        self.field(name, figure.map(|figure| figure.get()));
+        match figure.map(|figure| figure.get()) {
+            Some(large) if WHOLE.contains(&large) => self.field(name, (large + 0.5) as u64),
+            other => self.field(name, other),
+        }
         self.mark(name, figure.is_some_and(|figure| figure.estimated));
     }
 
