@@ -22,6 +22,8 @@ from pathlib import Path
 
 BANDWIDTH_EVENTS = "uncore_imc/cas_count_read/,uncore_imc/cas_count_write/,uncore_imc/event=0xe3/,uncore_imc/event=0xe7/"
 PCM_OVER_PERF = {"PCM_NO_MSR": "1", "PCM_USE_UNCORE_PERF": "1", "PCM_KEEP_NMI_WATCHDOG": "1", "PCM_IGNORE_ARCH_PERFMON": "1"}
+# A line of memtop's JSON, or one that starts with perf's time or pcm-memory's date.
+DATA_ROW = re.compile(rb"^(?:\{| *\d+[.-]\d+[,-])", re.MULTILINE)
 WARM_UP_S = 3
 
 
@@ -60,7 +62,8 @@ class Screen:
 
 
 def cpu_ms(pid: int) -> float:
-    return sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e6
+    """By the process's CPU clock, which includes the threads that have ended."""
+    return time.clock_gettime(~pid << 3 | 2) * 1e3
 
 
 def screen_cost(command: list[str], seconds: float) -> ScreenCost:
@@ -133,9 +136,9 @@ def cpu_a_sample(command: list[str], lines_a_sample: int, seconds: float) -> flo
         process = subprocess.Popen(command, stdout=out, stderr=out, env=os.environ | PCM_OVER_PERF)
 
         def reading() -> tuple[float, float]:
-            return cpu_ms(process.pid), Path(out.name).read_bytes().count(b"\n") / lines_a_sample
+            return cpu_ms(process.pid), len(DATA_ROW.findall(Path(out.name).read_bytes())) / lines_a_sample
 
-        while reading()[1] < 100 / lines_a_sample + 10:
+        while reading()[1] < 10:
             time.sleep(1)
         before = reading()
         time.sleep(seconds)
