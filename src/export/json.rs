@@ -2,8 +2,8 @@
 
 use super::object::Object;
 use crate::machine::Tier;
-use crate::model::{Channel, Consumer, Cpu, Frame, Memory, Probe, Processes, Rank, Socket, System, Traffic};
-use crate::sample::{Caveat, Gap, Origin, Source};
+use crate::model::{Channel, Consumer, Cpu, Frame, Memory, Probe, Processes, Rank, Socket, System, Traffic, explain};
+use crate::sample::{Caveat, Gap, Metric, Origin, Source};
 use crate::units::{Bytes, BytesPerSec};
 
 pub const SCHEMA: u32 = 1;
@@ -19,7 +19,7 @@ pub fn write_line(out: &mut Vec<u8>, frame: &Frame) {
         json.field("schema", SCHEMA);
         json.field("host", &frame.layout.machine.host);
         times(json, frame);
-        json.list("gaps", frame.gaps(), gap);
+        json.list("gaps", frame.gaps().filter(|gap| !is_left_out(gap.figure, frame)), gap);
         json.list("warnings", &frame.warnings, caveat);
         json.list("caveats", &frame.layout.caveats, caveat);
         json.object("total", |json| {
@@ -39,6 +39,14 @@ pub fn write_line(out: &mut Vec<u8>, frame: &Frame) {
         });
     });
     out.push(b'\n');
+}
+
+/// A figure beyond the contract that this mode does not count is left out of the line, so it is no null to explain.
+fn is_left_out(figure: Metric, frame: &Frame) -> bool {
+    use Metric::*;
+    let of_socket = matches!(figure, Rpq | Wpq | RpqLatency | RowHit | Ranks | NearHit | Agents);
+    let is_null = of_socket || matches!(figure, Probe | MemoryUse | Pressure | Paging | Processes);
+    !is_null && explain(figure).mode > frame.layout.mode
 }
 
 fn times(json: &mut Object, frame: &Frame) {
@@ -141,9 +149,6 @@ fn channel(json: &mut Object, tier: Tier, channel: &Channel) {
     json.flag("silent", channel.silent);
     json.flag("suspect", channel.suspect);
     json.extra("utilization", channel.utilization);
-    json.extra("read_bytes_so_far", channel.so_far.read);
-    json.extra("write_bytes_so_far", channel.so_far.write);
-    json.extra("total_bytes_so_far", channel.so_far.total);
     json.extra("wpq_latency_ns", channel.wpq_latency);
     json.extra("rpq_busy", channel.rpq_busy);
     json.extra("wpq_busy", channel.wpq_busy);

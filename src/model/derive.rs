@@ -5,13 +5,22 @@ use super::interval::{Counters, Interval};
 use super::memory::{channel_counters, correct_for_fills, memory, sum};
 use super::{Agents, Cpu, Figure, Frame, Known, Memory, Socket, ceiling, consumers, cpu, gaps, system};
 use crate::machine::Tier;
-use crate::sample::{Caveat, MemoryInfo, Place, Quantity, Sample};
+use crate::sample::{Caveat, MemoryInfo, Place, Quantity, Sample, Source};
 use crate::units::{PerSec, Share, SocketId, Unit, Watts};
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    Whole,
+    /// Bandwidth and the probe, for a chart. CPUs, processes and gaps are left out.
+    Traffic,
+}
+
 /// Every figure that needs no history. `index` is that of `now`'s layout.
-pub fn derive(before: &Sample, now: &Sample, index: &Index) -> Frame {
+pub fn derive(before: &Sample, now: &Sample, index: &Index, detail: Detail) -> Frame {
     let interval = Interval::between(before, now, index);
-    let cpus = cpu::cpus(&interval);
+    let whole = detail == Detail::Whole;
+    let from_cores = now.layout.memories.iter().any(|info| info.source == Source::Cores);
+    let cpus = if whole || from_cores { cpu::cpus(&interval) } else { Vec::new() };
     let mut warnings = Vec::new();
     let sockets: Vec<_> = now.layout.sockets.iter().map(|id| socket(*id, &interval, &cpus, &mut warnings)).collect();
 
@@ -27,14 +36,16 @@ pub fn derive(before: &Sample, now: &Sample, index: &Index) -> Frame {
             && (known().count() < sockets.len() || now.layout.memories.iter().any(MemoryInfo::lacks_channels)),
         probes: system::probes(&interval),
         system: system::system(&interval),
-        processes: now.processes.as_deref().map(|sample| consumers::processes(sample, &sockets)),
+        processes: now.processes.as_deref().filter(|_| whole).map(|sample| consumers::processes(sample, &sockets)),
         markers: now.notes.markers.clone(),
         new_gaps: Vec::new(),
         warnings,
         sockets,
         cpus,
     };
-    frame.new_gaps = gaps::find(&frame, &interval, &now.notes.faults);
+    if whole {
+        frame.new_gaps = gaps::find(&frame, &interval, &now.notes.faults);
+    }
     frame
 }
 

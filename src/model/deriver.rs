@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::derive::derive;
+use super::derive::{Detail, derive};
 use super::index::Index;
 use super::power::{self, Point};
 use super::verdict::{self, Judged};
@@ -30,6 +30,18 @@ struct Past {
 impl Deriver {
     /// The frame of the interval that `sample` ends. The first sample ends none.
     pub fn push(&mut self, sample: Sample) -> Option<Frame> {
+        let mut frame = self.advance(sample, Detail::Whole)?;
+        self.look_back(&mut frame);
+        Some(frame)
+    }
+
+    /// Like [`Deriver::push`], but only for a chart's history. Whole frames are right again after [`LOOKBACK`] more.
+    pub fn skim(&mut self, sample: Sample) -> Option<Frame> {
+        self.past.clear();
+        self.advance(sample, Detail::Traffic)
+    }
+
+    fn advance(&mut self, sample: Sample, detail: Detail) -> Option<Frame> {
         let Some((before, mut index)) = self.latest.take() else {
             self.latest = Some((sample.clone(), Index::of(&sample.layout)));
             return None;
@@ -40,9 +52,8 @@ impl Deriver {
                 self.past.clear();
             }
         }
-        let mut frame = derive(&before, &sample, &index);
+        let frame = derive(&before, &sample, &index, detail);
         self.latest = Some((sample, index));
-        self.look_back(&mut frame);
         Some(frame)
     }
 

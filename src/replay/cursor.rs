@@ -40,11 +40,13 @@ struct Trail {
 
 impl Position {
     /// Whether the sample ended an interval. If not, the frame has its layout and no figures.
-    fn take(&mut self, number: u64, sample: Sample) -> bool {
+    /// Far before `goal`, the frame that will be shown, only what the charts need is derived.
+    fn take(&mut self, number: u64, sample: Sample, goal: u64) -> bool {
         let (layout, time) = (sample.layout.clone(), sample.time);
         self.number = number;
         self.faults.clone_from(&sample.notes.faults);
-        let frame = self.deriver.push(sample);
+        let far = number.saturating_add(LOOKBACK) < goal;
+        let frame = if far { self.deriver.skim(sample) } else { self.deriver.push(sample) };
         let derived = frame.is_some();
         self.frame = frame.unwrap_or_else(|| Frame { layout, time, ..Frame::default() });
         derived
@@ -132,7 +134,7 @@ impl Cursor {
             if !wanted(&at.frame, &sample) {
                 return ControlFlow::Break(());
             }
-            if at.take(number, sample) {
+            if at.take(number, sample, number) {
                 trail.push(at, *depth + SPARE_MOMENTS);
             }
             ControlFlow::Continue(())
@@ -203,7 +205,7 @@ impl Cursor {
     fn feed(&mut self, from: u64, to: u64, oldest_moment: u64) -> Result<()> {
         let Self { timeline, at, trail, depth, .. } = self;
         timeline.read(from, &mut |number, sample| {
-            let derived = at.take(number, sample);
+            let derived = at.take(number, sample, to);
             if derived && number >= oldest_moment {
                 trail.push(at, *depth + SPARE_MOMENTS);
             }
