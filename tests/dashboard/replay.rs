@@ -63,7 +63,8 @@ fn the_demo_sorts_and_filters_its_channels() {
     let home = Home::new();
     let mut session = home.open("exec memtop demo --pane channels --sort read");
     session.wait_for("SIMULATED");
-    session.send(&format!(" {END}"));
+    // The last interval is cut short, so not every counter had its turn in it.
+    session.send(&format!(" {END}{LEFT}"));
     let all = channels(&session.settled());
     assert_eq!(all.len(), 24, "{}", session.text());
     assert!(all.is_sorted_by(|a, b| a.1 >= b.1) && all[0].1 > all[23].1, "{all:?}");
