@@ -24,6 +24,7 @@ BANDWIDTH_EVENTS = "uncore_imc/cas_count_read/,uncore_imc/cas_count_write/,uncor
 PCM_OVER_PERF = {"PCM_NO_MSR": "1", "PCM_USE_UNCORE_PERF": "1", "PCM_KEEP_NMI_WATCHDOG": "1", "PCM_IGNORE_ARCH_PERFMON": "1"}
 # A line of memtop's JSON, or one that starts with perf's time or pcm-memory's date.
 DATA_ROW = re.compile(rb"^(?:\{| *\d+[.-]\d+[,-])", re.MULTILINE)
+RUN_SAMPLES = 100
 WARM_UP_S = 3
 
 
@@ -130,8 +131,8 @@ def scale() -> bool:
     return sizes[-1][3] / sizes[-1][2] <= sizes[0][3] / sizes[0][2] and days[-1] <= 1.1 * days[0]
 
 
-def cpu_a_sample(command: list[str], lines_a_sample: int, seconds: float) -> float:
-    """In milliseconds, once the command is under way."""
+def cpu_a_sample(command: list[str], lines_a_sample: int, seconds: float) -> tuple[float, float]:
+    """In milliseconds: over a run of 100 samples with its start-up, and once the command is under way."""
     with tempfile.NamedTemporaryFile(dir="/dev/shm") as out:
         process = subprocess.Popen(command, stdout=out, stderr=out, env=os.environ | PCM_OVER_PERF)
 
@@ -142,10 +143,12 @@ def cpu_a_sample(command: list[str], lines_a_sample: int, seconds: float) -> flo
             time.sleep(1)
         before = reading()
         time.sleep(seconds)
-        after = reading()
+        while (after := reading())[1] < RUN_SAMPLES:
+            time.sleep(1)
         process.kill()
         process.wait()
-    return (after[0] - before[0]) / (after[1] - before[1])
+    steady = (after[0] - before[0]) / (after[1] - before[1])
+    return (after[0] - steady * (after[1] - RUN_SAMPLES)) / RUN_SAMPLES, steady
 
 
 def interrupts(command: list[str], seconds: float) -> tuple[float, float, float]:
@@ -170,8 +173,10 @@ def with_counters(memtop: str, seconds: float) -> bool:
     ours = cpu_a_sample([memtop, "stat", "--basic", "--format", "json", "-i", "100ms"], 1, seconds)
     perf = ["perf", "stat", "-a", "--per-socket", "--no-merge", "-x,", "-I", "100", "-e", BANDWIDTH_EVENTS]
     pcm = [shutil.which("pcm-memory") or "/usr/sbin/pcm-memory", "0.1", "-csv", "-f"]
-    held = [compare("stat --basic, CPU", ours, "perf", cpu_a_sample(perf, 48, seconds), "ms a sample", 0.5),
-            compare("stat --basic, CPU", ours, "pcm-memory", cpu_a_sample(pcm, 1, seconds), "ms a sample", 0.1)]
+    held = []
+    for peer, command, lines, most in (("perf", perf, 48, 0.5), ("pcm-memory", pcm, 1, 0.1)):
+        for span, own, theirs in zip(("with start-up", "under way"), ours, cpu_a_sample(command, lines, seconds)):
+            held.append(compare(f"stat --basic, CPU {span}", own, peer, theirs, "ms a sample", most))
     for name, command in (("nothing", ["sleep", "999"]), ("dashboard --basic", [memtop, "--basic"]), ("dashboard", [memtop])):
         print("{}: {:.0f} timer interrupts/s, {:.0f} calls to other CPUs/s, {:.1f} ms/s of CPU".format(
             name, *interrupts(command, seconds)), flush=True)
