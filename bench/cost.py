@@ -110,10 +110,12 @@ def drift(memtop: str) -> bool:
     command = [memtop, "stat", "--format", "json", "--interval", "10ms", "--count", "3001"]
     rows = [json.loads(line) for line in subprocess.run(command, capture_output=True, check=True).stdout.splitlines()]
     times = [datetime.fromisoformat(row["time"]).timestamp() * 1e3 for row in rows]
-    ticks = sum(round(row["interval_s"] / 0.01) for row in rows[1:])
-    off_grid = times[-1] - times[0] - 10 * ticks
-    print(f"10 ms intervals: {off_grid:+.0f} ms off the grid after 3000, {ticks - 3000} ticks skipped")
-    return abs(off_grid) < 5
+    # Medians, as a busy machine delays single ticks. Any drift would show in one of the thirty stretches.
+    phases = [(moment - times[0] + 5) % 10 - 5 for moment in times]
+    stretches = [statistics.median(phases[at:at + 100]) for at in range(0, 3000, 100)]
+    wander = max(stretches) - min(stretches)
+    print(f"10 ms intervals: 3000 in {(times[-1] - times[0]) / 1e3:.2f} s, within {wander:.0f} ms of one grid")
+    return wander <= 2
 
 
 def fixture_benchmark(name: str) -> str:
