@@ -44,7 +44,7 @@ pub fn log(mut bytes: &[u8]) {
 fn show(deriver: &mut Deriver, sample: Sample) {
     let Some(frame) = deriver.push(sample) else { return };
     let mut line = Vec::new();
-    json::write_line(&mut line, &frame);
+    json::Lines::default().write(&mut line, &frame);
     assert!(serde_json::from_slice::<serde::de::IgnoredAny>(&line).is_ok());
     crate::doctor::findings(&frame);
 }

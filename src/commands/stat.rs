@@ -167,7 +167,7 @@ impl Printer {
             feed: Feed::default(),
             unmatched: per.map(|per| Unmatched::new(per, filter.clone())),
             formatter: match per {
-                None => Formatter::Json(filter),
+                None => Formatter::json(filter),
                 Some(per) if args.format == Format::Csv => Formatter::csv(per, filter),
                 Some(per) => Formatter::text(per, filter, page()),
             },

@@ -10,7 +10,7 @@ use crate::model::Frame;
 pub enum Formatter {
     Text(Rows, Text),
     Csv(Rows, Csv),
-    Json(Filter),
+    Json(Filter, json::Lines),
 }
 
 impl Formatter {
@@ -23,14 +23,18 @@ impl Formatter {
         Self::Csv(Rows::new(per, filter), Csv::new(per))
     }
 
+    pub fn json(filter: Filter) -> Self {
+        Self::Json(filter, json::Lines::default())
+    }
+
     /// Appends the frame as whole lines.
     pub fn write(&mut self, out: &mut Vec<u8>, mut frame: Frame) -> io::Result<()> {
         match self {
             Self::Text(rows, text) => text.write(out, &frame, &rows.of(&frame)),
             Self::Csv(rows, csv) => csv.write(out, &rows.of(&frame)),
-            Self::Json(filter) => {
+            Self::Json(filter, lines) => {
                 narrow(&mut frame, filter);
-                json::write_line(out, &frame);
+                lines.write(out, &frame);
                 Ok(())
             }
         }

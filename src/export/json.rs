@@ -1,9 +1,11 @@
 //! A frame as one line of JSON. The fields are a contract, listed in docs/scripting.md.
 
-use super::object::Object;
+use std::sync::Arc;
+
+use super::object::{Items, Object};
 use crate::machine::Tier;
 use crate::model::{Channel, Consumer, Cpu, Frame, Memory, Probe, Processes, Rank, Socket, System, Traffic, explain};
-use crate::sample::{Caveat, Gap, Metric, Origin, Source};
+use crate::sample::{Caveat, Gap, Layout, Metric, Origin, Source};
 use crate::units::{Bytes, BytesPerSec};
 
 pub const SCHEMA: u32 = 1;
@@ -13,32 +15,49 @@ pub fn is_dated(frame: &Frame) -> bool {
     !matches!(frame.layout.origin, Origin::Log { dated: false, .. })
 }
 
-/// Appends the frame and a line break.
-pub fn write_line(out: &mut Vec<u8>, frame: &Frame) {
-    Object::write(out, |json| {
-        json.field("schema", SCHEMA);
-        json.field("host", &frame.layout.machine.host);
-        times(json, frame);
-        json.list("gaps", frame.gaps().filter(|gap| !is_left_out(gap.figure, frame)), gap);
-        json.list("warnings", &frame.warnings, caveat);
-        json.list("caveats", &frame.layout.caveats, caveat);
-        json.object("total", |json| {
-            rates(json, &frame.total);
-            json.field("estimated", is_estimated(&frame.total));
-            json.field("partial", frame.partial);
+/// Writes frames as lines. A layout's own gaps are the same in each, so it writes them out once.
+#[derive(Default)]
+pub struct Lines {
+    layout: Arc<Layout>,
+    standing_gaps: Items,
+}
+
+impl Lines {
+    /// Appends the frame and a line break.
+    pub fn write(&mut self, out: &mut Vec<u8>, frame: &Frame) {
+        if !Arc::ptr_eq(&self.layout, &frame.layout) {
+            self.layout = frame.layout.clone();
+            self.standing_gaps = Items::of(explained(&frame.layout.gaps, frame), gap);
+        }
+        Object::write(out, |json| {
+            json.field("schema", SCHEMA);
+            json.field("host", &frame.layout.machine.host);
+            times(json, frame);
+            json.list_before("gaps", explained(&frame.new_gaps, frame), gap, &self.standing_gaps);
+            json.list("warnings", &frame.warnings, caveat);
+            json.list("caveats", &frame.layout.caveats, caveat);
+            json.object("total", |json| {
+                rates(json, &frame.total);
+                json.field("estimated", is_estimated(&frame.total));
+                json.field("partial", frame.partial);
+            });
+            json.list("sockets", &frame.sockets, socket);
+            json.list("cpus", &frame.cpus, cpu);
+            json.nullable("probe", frame.slowest_probe(), probe);
+            json.list("probes", &frame.probes, probe);
+            system(json, &frame.system);
+            json.nullable("processes", frame.processes.as_ref(), processes);
+            json.list("markers", &frame.markers, |json, marker| {
+                json.field("time", format_args!("{:.3}", marker.time));
+                json.field("text", &marker.text);
+            });
         });
-        json.list("sockets", &frame.sockets, socket);
-        json.list("cpus", &frame.cpus, cpu);
-        json.nullable("probe", frame.slowest_probe(), probe);
-        json.list("probes", &frame.probes, probe);
-        system(json, &frame.system);
-        json.nullable("processes", frame.processes.as_ref(), processes);
-        json.list("markers", &frame.markers, |json, marker| {
-            json.field("time", format_args!("{:.3}", marker.time));
-            json.field("text", &marker.text);
-        });
-    });
-    out.push(b'\n');
+        out.push(b'\n');
+    }
+}
+
+fn explained<'a>(gaps: &'a [Gap], frame: &Frame) -> impl Iterator<Item = &'a Gap> {
+    gaps.iter().filter(|gap| !is_left_out(gap.figure, frame))
 }
 
 /// A figure beyond the contract that this mode does not count is left out of the line, so it is no null to explain.

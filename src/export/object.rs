@@ -28,41 +28,77 @@ impl Formatter for TerminalSafe {
 }
 
 /// An object that is being written. It ends with `"estimates"`, the names of its estimated figures, if it has any.
+///
+/// Each field and list item is written with a comma after it, and the closing bracket replaces the last one.
 pub struct Object<'a> {
     out: &'a mut Vec<u8>,
-    empty: bool,
     estimates: Vec<&'static str>,
 }
 
+/// List items that are written once and used in many lines.
+#[derive(Default)]
+pub struct Items(Vec<u8>);
+
+impl Items {
+    pub fn of<T>(items: impl IntoIterator<Item = T>, fill: impl FnMut(&mut Object, T)) -> Self {
+        let mut out = Vec::new();
+        write_items(&mut out, items, fill);
+        Self(out)
+    }
+}
+
+fn write_items<T>(out: &mut Vec<u8>, items: impl IntoIterator<Item = T>, mut fill: impl FnMut(&mut Object, T)) {
+    for item in items {
+        Object::write(out, |object| fill(object, item));
+        out.push(b',');
+    }
+}
+
+fn write_value(out: &mut Vec<u8>, value: impl Serialize) {
+    // Numbers, strings and lists of them always go into a vector.
+    let _ = value.serialize(&mut Serializer::with_formatter(&mut *out, TerminalSafe));
+    out.push(b',');
+}
+
+fn write_number(out: &mut Vec<u8>, number: f64) {
+    if WHOLE.contains(&number) { write_value(out, (number + 0.5) as u64) } else { write_value(out, number) }
+}
+
+fn close(out: &mut Vec<u8>, bracket: u8) {
+    out.pop_if(|last| *last == b',');
+    out.push(bracket);
+}
+
+// A line has hundreds of fields. Inlined, each name is a few stores instead of a call to copy it.
 impl Object<'_> {
     pub fn write(out: &mut Vec<u8>, fill: impl FnOnce(&mut Object)) {
         out.push(b'{');
-        let mut object = Object { out, empty: true, estimates: Vec::new() };
+        let mut object = Object { out, estimates: Vec::new() };
         fill(&mut object);
-        let estimates = std::mem::take(&mut object.estimates);
-        if !estimates.is_empty() {
+        if !object.estimates.is_empty() {
+            let estimates = std::mem::take(&mut object.estimates);
             object.field("estimates", estimates);
         }
-        out.push(b'}');
+        close(out, b'}');
     }
 
     /// Names are literals that need no escaping.
+    #[inline(always)]
     fn name(&mut self, name: &'static str) {
-        if !std::mem::take(&mut self.empty) {
-            self.out.push(b',');
-        }
+        self.out.reserve(name.len() + 3);
         self.out.push(b'"');
         self.out.extend_from_slice(name.as_bytes());
         self.out.extend_from_slice(b"\":");
     }
 
+    #[inline(always)]
     pub fn field(&mut self, name: &'static str, value: impl Serialize) {
         self.name(name);
-        // Numbers, strings and lists of them always go into a vector.
-        let _ = value.serialize(&mut Serializer::with_formatter(&mut *self.out, TerminalSafe));
+        write_value(self.out, value);
     }
 
     /// A field that is left out where there is nothing to say.
+    #[inline(always)]
     pub fn optional(&mut self, name: &'static str, value: Option<impl Serialize>) {
         if let Some(value) = value {
             self.field(name, value);
@@ -70,6 +106,7 @@ impl Object<'_> {
     }
 
     /// A field that is `true`, or left out.
+    #[inline(always)]
     pub fn flag(&mut self, name: &'static str, set: bool) {
         self.optional(name, set.then_some(true));
     }
@@ -82,15 +119,16 @@ impl Object<'_> {
     }
 
     /// A figure that is `null` where unknown.
+    #[inline(always)]
     pub fn figure<T: Unit>(&mut self, name: &'static str, figure: Known<T>) {
-        match figure.map(|figure| figure.get()) {
-            Some(large) if WHOLE.contains(&large) => self.field(name, (large + 0.5) as u64),
-            other => self.field(name, other),
-        }
-        self.mark(name, figure.is_some_and(|figure| figure.estimated));
+        self.name(name);
+        let Some(figure) = figure else { return self.out.extend_from_slice(b"null,") };
+        write_number(self.out, figure.get());
+        self.mark(name, figure.estimated);
     }
 
     /// A figure that is left out where unknown.
+    #[inline(always)]
     pub fn extra<T: Unit>(&mut self, name: &'static str, figure: Known<T>) {
         if figure.is_some() {
             self.figure(name, figure);
@@ -100,6 +138,7 @@ impl Object<'_> {
     pub fn object(&mut self, name: &'static str, fill: impl FnOnce(&mut Object)) {
         self.name(name);
         Object::write(self.out, fill);
+        self.out.push(b',');
     }
 
     /// An object, or `null` where there is no `item`.
@@ -114,16 +153,24 @@ impl Object<'_> {
         &mut self,
         name: &'static str,
         items: impl IntoIterator<Item = T>,
-        mut fill: impl FnMut(&mut Object, T),
+        fill: impl FnMut(&mut Object, T),
+    ) {
+        self.list_before(name, items, fill, &Items::default());
+    }
+
+    /// A list of `items`, and then `rest`.
+    pub fn list_before<T>(
+        &mut self,
+        name: &'static str,
+        items: impl IntoIterator<Item = T>,
+        fill: impl FnMut(&mut Object, T),
+        rest: &Items,
     ) {
         self.name(name);
         self.out.push(b'[');
-        for (position, item) in items.into_iter().enumerate() {
-            if position > 0 {
-                self.out.push(b',');
-            }
-            Object::write(self.out, |object| fill(object, item));
-        }
-        self.out.push(b']');
+        write_items(self.out, items, fill);
+        self.out.extend_from_slice(&rest.0);
+        close(self.out, b']');
+        self.out.push(b',');
     }
 }

@@ -31,7 +31,7 @@ fn printed(mut formatter: Formatter, frames: impl IntoIterator<Item = Frame>) ->
 }
 
 fn as_json(frame: Frame, filter: &str) -> Value {
-    let line = printed(Formatter::Json(filter.parse().unwrap()), [frame]);
+    let line = printed(Formatter::json(filter.parse().unwrap()), [frame]);
     assert_eq!(line.find('\n'), Some(line.len() - 1));
     serde_json::from_str(&line).unwrap()
 }
@@ -153,7 +153,7 @@ fn names_cannot_become_formulas_or_escapes() {
     let text = printed(Formatter::text(Per::Process, Filter::default(), 9), [with_process("a\x1b[2J\nb")]);
     assert!(text.ends_with("  a?[2J?b\n"), "{text}");
     let name = "a\u{9b}2J\u{202e}\x1b\"é";
-    let line = printed(Formatter::Json(Filter::default()), [with_process(name)]);
+    let line = printed(Formatter::json(Filter::default()), [with_process(name)]);
     assert_eq!(crate::text::printable_lines(&line), line);
     assert_eq!(as_json(with_process(name), "")["processes"]["top"][0]["name"], name);
 }
@@ -194,4 +194,12 @@ fn skipped_samples_become_a_marked_gap() {
     let gap = as_json(feed.push(10, machine.step(Load::BUSY)).unwrap(), "");
     assert_eq!((&gap["interrupted"], &gap["gaps"][0]["reason"]), (&json!(true), &json!("samples were lost")));
     assert_eq!(gap["sockets"][0]["dram"]["total_bytes_per_s"], Value::Null);
+}
+
+#[test]
+fn each_line_has_the_gaps_of_its_own_layout() {
+    let frames = || [frame(server(1, 2, 2)), frame(no_counters()), frame(laptop())];
+    let alone = frames().map(|frame| printed(Formatter::json(Filter::default()), [frame]));
+    assert_eq!(printed(Formatter::json(Filter::default()), frames()), alone.concat());
+    assert_ne!(as_json(frame(no_counters()), "")["gaps"], as_json(frame(laptop()), "")["gaps"]);
 }

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::derive::{Detail, derive};
 use super::index::Index;
-use super::power::{self, Point};
+use super::power::{self, Fit, Point};
 use super::verdict::{self, Judged};
 use super::{Frame, Socket};
 use crate::sample::{Gap, Metric, Problem, Sample};
@@ -18,13 +18,28 @@ pub const LOOKBACK: u64 = 120;
 pub struct Deriver {
     /// The latest sample, and the index of its layout.
     latest: Option<(Sample, Index)>,
-    /// For each socket, its last [`LOOKBACK`] intervals, oldest first.
-    past: Vec<VecDeque<Past>>,
+    /// For each socket.
+    past: Vec<Past>,
 }
 
+/// A socket's last [`LOOKBACK`] intervals.
+#[derive(Default)]
 struct Past {
-    judged: Judged,
-    power: Option<Point>,
+    /// Oldest first.
+    intervals: VecDeque<(Judged, Option<Point>)>,
+    power: Fit,
+}
+
+impl Past {
+    fn push(&mut self, judged: Judged, point: Option<Point>) {
+        if self.intervals.len() == LOOKBACK as usize
+            && let Some((_, Some(oldest))) = self.intervals.pop_front()
+        {
+            self.power.remove(oldest);
+        }
+        point.into_iter().for_each(|point| self.power.add(point));
+        self.intervals.push_back((judged, point));
+    }
 }
 
 impl Deriver {
@@ -58,22 +73,19 @@ impl Deriver {
     }
 
     fn look_back(&mut self, frame: &mut Frame) {
-        self.past.resize_with(frame.sockets.len(), VecDeque::new);
+        self.past.resize_with(frame.sockets.len(), Past::default);
         for (at, past) in self.past.iter_mut().enumerate() {
-            if past.len() == LOOKBACK as usize {
-                past.pop_front();
-            }
             let point = power_point(&frame.sockets[at]);
-            past.push_back(Past { judged: verdict::judge(&frame.sockets[at], frame), power: point });
+            past.push(verdict::judge(&frame.sockets[at], frame), point);
 
             let socket = &mut frame.sockets[at];
             let mut gap = |figure, socket, problem| frame.new_gaps.push(Gap { figure, socket, problem });
-            match verdict::steady(past.iter().map(|past| &past.judged)) {
+            match verdict::steady(past.intervals.iter().map(|(judged, _)| judged)) {
                 Ok(verdict) => socket.verdict = Some(verdict),
                 Err(doubt) => gap(Metric::Verdict, socket.id, doubt.problem()),
             }
             if let Some((point, dram)) = point.zip(socket.memories.first_mut()) {
-                power::share_out(dram, point, power::background(past.iter().filter_map(|past| past.power)));
+                power::share_out(dram, point, past.power.background());
                 if dram.channels.iter().all(|channel| channel.watts.is_none()) {
                     let reason = "bandwidth has not moved enough lately to tell background power from traffic's";
                     gap(Metric::ChannelWatts, socket.id, Problem::new(reason));

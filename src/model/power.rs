@@ -6,7 +6,7 @@
 use super::{Figure, Memory};
 use crate::units::{BytesPerSec, Watts};
 
-const FEWEST_POINTS: usize = 5;
+const FEWEST_POINTS: i128 = 5;
 /// The standard deviation of bandwidth below which power says nothing of its cost.
 const LEAST_SPREAD: BytesPerSec = BytesPerSec(0.5e9);
 /// The least share of the power's variance that bandwidth must explain.
@@ -20,24 +20,55 @@ pub struct Point {
     pub power: Watts,
 }
 
-/// The power at no traffic, by least squares. `None` unless bandwidth has moved, and power with it.
-pub fn background(points: impl Iterator<Item = Point> + Clone) -> Option<Watts> {
-    let count = points.clone().count();
-    let mean = |of: &dyn Fn(Point) -> f64| points.clone().map(of).sum::<f64>() / count as f64;
-    if count < FEWEST_POINTS {
-        return None;
+/// A line through the points that have been added and not yet removed. Its sums are of whole MB/s and mW, and so
+/// exact: a point that has left leaves no trace, and seeking gives what playing gives.
+#[derive(Default)]
+pub struct Fit {
+    count: i128,
+    rates: i128,
+    powers: i128,
+    squared_rates: i128,
+    squared_powers: i128,
+    products: i128,
+}
+
+const RATE_STEP: BytesPerSec = BytesPerSec(1e6);
+const POWER_STEP: Watts = Watts(1e-3);
+
+impl Fit {
+    pub fn add(&mut self, point: Point) {
+        self.weigh(point, 1);
     }
-    let rate = mean(&|point| point.rate.0);
-    let rate_variance = mean(&|point| (point.rate.0 - rate).powi(2));
-    if rate_variance < LEAST_SPREAD.0.powi(2) {
-        return None;
+
+    pub fn remove(&mut self, point: Point) {
+        self.weigh(point, -1);
     }
-    let power = mean(&|point| point.power.0);
-    let power_variance = mean(&|point| (point.power.0 - power).powi(2));
-    let covariance = mean(&|point| (point.rate.0 - rate) * (point.power.0 - power));
-    let background = power - covariance / rate_variance * rate;
-    let fits = covariance > 0.0 && covariance.powi(2) >= LEAST_FIT * rate_variance * power_variance;
-    (fits && background > 0.0).then_some(Watts(background))
+
+    fn weigh(&mut self, point: Point, weight: i128) {
+        let steps = |steps: f64| i128::from((steps + 0.5) as i32);
+        let (rate, power) = (steps(point.rate / RATE_STEP), steps(point.power / POWER_STEP));
+        self.count += weight;
+        self.rates += weight * rate;
+        self.powers += weight * power;
+        self.squared_rates += weight * rate * rate;
+        self.squared_powers += weight * power * power;
+        self.products += weight * rate * power;
+    }
+
+    /// The power at no traffic, by least squares. `None` unless bandwidth has moved, and power with it.
+    pub fn background(&self) -> Option<Watts> {
+        let count = self.count as f64;
+        let moment = |products: i128, a: i128, b: i128| (self.count * products - a * b) as f64 / count.powi(2);
+        let rate_variance = moment(self.squared_rates, self.rates, self.rates);
+        if self.count < FEWEST_POINTS || rate_variance < (LEAST_SPREAD / RATE_STEP).powi(2) {
+            return None;
+        }
+        let power_variance = moment(self.squared_powers, self.powers, self.powers);
+        let covariance = moment(self.products, self.rates, self.powers);
+        let background = (self.powers as f64 - covariance / rate_variance * self.rates as f64) / count;
+        let fits = covariance > 0.0 && covariance.powi(2) >= LEAST_FIT * rate_variance * power_variance;
+        (fits && background > 0.0).then_some(POWER_STEP * background)
+    }
 }
 
 /// Sets the watts of every channel, and of every rank whose share is known.
