@@ -11,7 +11,7 @@ use super::say;
 use super::screen::{PlaybackArgs, View, ViewArgs, show};
 use crate::config::Config;
 use crate::record;
-use crate::replay::{GivenPeak, Player, Wake};
+use crate::replay::{self, Player, Wake};
 use crate::timeline::Timeline;
 use crate::ui::panes::HISTORY;
 use crate::ui::shell::{Feed, Shell, Terminal};
@@ -61,7 +61,7 @@ fn open(args: &Args) -> Result<Box<dyn Timeline>> {
     if args.follow || args.file.as_os_str() == record::STANDARD_STREAM {
         Terminal::check(&instead(args))?;
     }
-    let mut timeline = record::open(&args.file, args.follow)?;
+    let mut timeline = replay::open(&args.file, args.follow, args.peak)?;
     if args.playback.at.is_some() && !args.follow && timeline.growing() {
         say("reading the pipe to its end, to find that time; add --follow if it has no end");
         while timeline.growing() {
@@ -73,8 +73,5 @@ fn open(args: &Args) -> Result<Box<dyn Timeline>> {
         timeline.take_warnings().into_iter().for_each(say);
         bail!("{} holds no whole interval: record for longer, or with a shorter --interval", args.file.display());
     }
-    Ok(match args.peak {
-        Some(peak) => GivenPeak::over(timeline, peak),
-        None => timeline,
-    })
+    Ok(timeline)
 }

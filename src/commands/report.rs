@@ -9,10 +9,10 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail};
 
 use super::Misuse;
-use crate::replay::GivenPeak;
+use crate::record::STANDARD_STREAM;
 use crate::report::{Digest, PAGE_START, Report};
 use crate::units::BytesPerSec;
-use crate::{paths, record};
+use crate::{paths, replay};
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -30,7 +30,7 @@ pub struct Args {
 }
 
 fn is_standard_stream(path: &Path) -> bool {
-    path == Path::new("-")
+    path == STANDARD_STREAM
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
@@ -62,10 +62,7 @@ fn write_page(path: &Path, html: &str) -> Result<()> {
 }
 
 fn digest(path: &Path, args: &Args) -> Result<Digest> {
-    let mut timeline = record::open(path, false)?;
-    if let Some(peak) = args.peak {
-        timeline = GivenPeak::over(timeline, peak);
-    }
+    let mut timeline = replay::open(path, false, args.peak)?;
     // A page is passed on, so it names the folders only where they tell the two files apart.
     let same_name = args.other.as_ref().is_some_and(|other| other.file_name() == args.file.file_name());
     let name = match path.file_name().filter(|_| !same_name) {

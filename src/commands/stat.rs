@@ -17,15 +17,12 @@ use super::{Misuse, say};
 use crate::export::{Feed, Formatter, Notices, Per, Unmatched};
 use crate::filter::Filter;
 use crate::model::Frame;
-use crate::record;
-use crate::replay::GivenPeak;
+use crate::replay;
 use crate::sample::{Mode, Sample};
 use crate::units::BytesPerSec;
 
 /// How long a signal waits for a line that is being written. A reader that has stopped gets no more.
 const WRITE_GRACE: Duration = Duration::from_millis(500);
-/// How often a source that is still being written is looked at.
-const FOLLOW_PERIOD: Duration = Duration::from_millis(50);
 /// Rows between headers, where there is no screen to go by.
 const USUAL_PAGE: usize = 40;
 
@@ -123,25 +120,15 @@ fn print_live(args: &Args, mut printer: Printer) -> Result<()> {
 }
 
 fn print_stored(path: &Path, peak: Option<BytesPerSec>, mut printer: Printer) -> Result<()> {
-    let mut timeline = record::open(path, false)?;
-    if let Some(peak) = peak {
-        timeline = GivenPeak::over(timeline, peak);
-    }
-    let mut outcome = None;
-    loop {
-        // Asked first, so that what arrives during the read is not missed.
-        let growing = timeline.growing();
-        let from = timeline.range()?.start.max(printer.feed.next());
-        timeline
-            .read(from, &mut |number, sample| printer.print(number, sample).map_break(|end| outcome = Some(end)))?;
-        timeline.take_warnings().into_iter().for_each(say);
-        if outcome.is_some() || !growing {
-            ensure!(printer.printed > 0, "{} holds no whole interval: that takes two samples", path.display());
-            printer.finish("these intervals list no processes: a log has none, nor does --basic or --no-processes");
-            return outcome.unwrap_or(Ok(()));
-        }
-        std::thread::sleep(FOLLOW_PERIOD);
-    }
+    let mut outcome = Ok(());
+    replay::read_through(
+        replay::open(path, false, peak)?.as_mut(),
+        &mut |number, sample| printer.print(number, sample).map_break(|end| outcome = end),
+        &mut say,
+    )?;
+    ensure!(printer.printed > 0, "{} holds no whole interval: that takes two samples", path.display());
+    printer.finish("these intervals list no processes: a log has none, nor does --basic or --no-processes");
+    outcome
 }
 
 struct Printer {

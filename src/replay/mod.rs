@@ -7,17 +7,18 @@ mod overview;
 mod player;
 mod scan;
 mod search;
+mod stored;
 mod survey;
 mod when;
 
 #[cfg(test)]
 mod tests;
 
-pub use given_peak::GivenPeak;
 pub use moment::Moment;
 pub use overview::{Overview, Strip};
 pub use player::{Motion, Player, SPEEDS};
 pub use search::Direction;
+pub use stored::{open, read_through};
 pub use survey::Bucket;
 pub use when::{Clock, When};
 

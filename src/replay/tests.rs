@@ -224,7 +224,7 @@ fn a_loop_opens_with_a_full_history_and_comes_round() {
 
 #[test]
 fn a_given_peak_replaces_the_recorded_one() {
-    let timeline = GivenPeak::over(Box::new(ring_of(&samples(&[(Load::BUSY, 2)]))), BytesPerSec(50e9));
+    let timeline = given_peak::GivenPeak::over(Box::new(ring_of(&samples(&[(Load::BUSY, 2)]))), BytesPerSec(50e9));
     let player = Player::new(timeline.reopen().unwrap(), DEPTH, Wake::default()).unwrap();
     let peak = player.frame().sockets[0].memories[0].peak.unwrap();
     assert_eq!((peak.rate, peak.source), (BytesPerSec(50e9), PeakSource::Given));

@@ -10,7 +10,7 @@ use super::trace::{Lane, Trace};
 use crate::export::Feed;
 use crate::machine::Tier;
 use crate::model::Frame;
-use crate::replay::Clock;
+use crate::replay::{Clock, read_through};
 use crate::report::{MemorySummary, SocketSummary, Summary};
 use crate::sample::Marker;
 use crate::timeline::Timeline;
@@ -19,8 +19,6 @@ use crate::units::SocketId;
 /// A shorter interval, such as the last scrap of a log, is too noisy for a rate.
 const SHORTEST_RATED: Duration = Duration::from_millis(2);
 const MOST_MARKERS: usize = 20;
-/// How often a pipe, or a log that is being converted, is looked at for more.
-const POLL: Duration = Duration::from_millis(20);
 
 pub struct Digest {
     pub name: String,
@@ -43,20 +41,13 @@ impl Digest {
             markers: (Vec::new(), 0),
             warnings: Vec::new(),
         };
-        let mut feed = Feed::default();
-        loop {
-            let was_last = !timeline.growing();
-            let from = timeline.range()?.start.max(feed.next());
-            timeline.read(from, &mut |number, sample| {
-                feed.push(number, sample).inspect(|frame| digest.push(number, frame));
-                ControlFlow::Continue(())
-            })?;
-            if was_last {
-                break;
-            }
-            std::thread::sleep(POLL);
-        }
-        digest.warnings = timeline.take_warnings();
+        let (mut feed, mut warnings) = (Feed::default(), Vec::new());
+        let mut visit = |number, sample| {
+            feed.push(number, sample).inspect(|frame| digest.push(number, frame));
+            ControlFlow::Continue(())
+        };
+        read_through(timeline, &mut visit, &mut |warning| warnings.push(warning))?;
+        digest.warnings = warnings;
         let why = digest.warnings.first().map_or("record for longer", String::as_str);
         ensure!(!digest.summary.elapsed.is_zero(), "{} holds no whole interval: {why}", digest.name);
         digest.busiest = Busiest::find(timeline, &digest.trace)?;
