@@ -50,6 +50,24 @@ fn two_are_compared_and_one_may_be_standard_input() {
 }
 
 #[test]
+fn reads_alone_are_not_taken_for_a_total() {
+    let folder = folder();
+    fs::write(folder.path().join("reads.txt"), log(250_000_000).replace("unc_m_cas_count.wr", "cycles")).unwrap();
+    assert_prints(report(&folder, "reads.txt a.txt"), "mean - 64.0 GB/s -");
+    assert_prints(report(&folder, "reads.txt a.txt"), "mean of reads 16.0 GB/s 64.0 GB/s +300%");
+    assert_prints(report(&folder, "reads.txt reads.txt"), "mean 16.0 GB/s 16.0 GB/s 0%");
+    assert_prints(report(&folder, "reads.txt --html -"), "<dt>DRAM reads, mean</dt><dd>16.0 GB/s");
+}
+
+#[test]
+fn time_near_the_peak_is_an_estimate_if_the_rate_is() {
+    let folder = folder();
+    fs::write(folder.path().join("shared.txt"), log(1_000_000_000).replace('\n', " (50.00%)\n")).unwrap();
+    assert_prints(report(&folder, "shared.txt --peak 70GB/s"), "70.0 GB/s ~100%");
+    assert_prints(report(&folder, "b.txt shared.txt --peak 70GB/s"), "time near peak 0% ~100% ~+100 pts");
+}
+
+#[test]
 fn a_page_replaces_only_an_earlier_page() {
     let folder = folder();
     let read = |name| fs::read_to_string(folder.path().join(name)).unwrap();

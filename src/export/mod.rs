@@ -14,7 +14,7 @@ mod tests;
 mod unmatched;
 
 pub use causes::Causes;
-pub use counted::counted_time;
+pub use counted::{counted_time, dram_moved};
 pub use feed::Feed;
 pub use format::Formatter;
 pub use notices::Notices;

@@ -13,7 +13,7 @@ use jiff::Timestamp;
 
 use self::testable::is_testable;
 use super::tally::{Count, Spread, Total};
-use crate::export::{Causes, counted_time};
+use crate::export::{Causes, counted_time, dram_moved};
 use crate::machine::Tier;
 use crate::model::{Channel, Figure, Frame, Known, Memory, Peak, Socket, Traffic, VerdictKind, near_peak_share};
 use crate::sample::{Caveat, Gap, Layout, Source};
@@ -58,6 +58,8 @@ pub struct SocketSummary {
     pub directory_updates: Total<Count>,
     /// The time in each verdict that occurred.
     pub verdicts: BTreeMap<VerdictKind, Duration>,
+    /// The time with a rate or a verdict. Shares of time are of this, so that gaps do not dilute them.
+    pub measured: Duration,
     /// The verdicts that some interval had the figures for.
     testable: BTreeSet<VerdictKind>,
 }
@@ -71,6 +73,8 @@ pub struct MemorySummary {
     pub peak: Option<Peak>,
     /// The time at or above [`near_peak_share`]. `None` if the utilization was never known.
     pub near_peak: Option<Duration>,
+    /// Some of that utilization was an estimate.
+    pub near_peak_estimated: bool,
     pub underfills: Total<Bytes>,
     /// In ascending order.
     pub channels: Vec<ChannelSummary>,
@@ -118,7 +122,8 @@ impl Summary {
             summary.add(frame.sockets.iter().find(|socket| socket.id == summary.id), step);
         }
         self.add_total(frame, step);
-        self.probe.add(frame.slowest_probe().map(|probe| Figure::exact(probe.latency)), frame.interval);
+        let probe = frame.slowest_probe().filter(|_| !frame.interrupted);
+        self.probe.add(probe.map(|probe| Figure::exact(probe.latency)), frame.interval);
         keep_first(&mut self.gaps, frame.gaps(), |gap| {
             self.gap_causes.insert(gap.figure, gap.socket, &gap.problem.reason)
         });
@@ -147,10 +152,7 @@ impl Summary {
             let summary = entry(&mut self.sockets, socket.id, |each| each.id, || SocketSummary::new(socket.id, before));
             summary.testable.extend(VerdictKind::ALL.into_iter().filter(|kind| is_testable(*kind, socket, frame)));
             for memory in &socket.memories {
-                // Such a tier is left out of frames until it carries something, so it is known to have been quiet.
-                let mut infos = frame.layout.memories.iter();
-                let quiet =
-                    infos.any(|info| (info.socket, info.tier, info.unconfirmed) == (socket.id, memory.tier, true));
+                let quiet = quiet_while_absent(frame, socket).any(|tier| tier == memory.tier);
                 let new = || MemorySummary::new(memory.tier, before, quiet);
                 let channels = &mut entry(&mut summary.memories, memory.tier, |each| each.tier, new).channels;
                 for channel in &memory.channels {
@@ -161,17 +163,20 @@ impl Summary {
     }
 
     fn add_total(&mut self, frame: &Frame, step: Step) {
-        let drams = || frame.sockets.iter().map(|socket| socket.memory(Tier::Dram));
-        let sum = |part: fn(&Traffic<Bytes>) -> Known<Bytes>| Figure::sum(drams().map(|dram| part(&dram?.moved)));
-        let moved = Traffic {
-            read: sum(|t| t.read),
-            write: sum(|t| t.write),
-            total: sum(|t| t.total),
-            reads_only: frame.total.reads_only,
-        };
+        let mut drams = frame.sockets.iter().filter_map(|socket| socket.memory(Tier::Dram));
         let rate = frame.total.seen().filter(|_| !frame.partial);
-        self.total.add(moved, rate, drams().flatten().any(|dram| dram.suspect), step);
+        self.total.add(dram_moved(frame), rate, drams.any(|dram| dram.suspect), step);
     }
+}
+
+/// The tiers that are left out of frames until they carry something.
+pub fn quiet_while_absent<'a>(frame: &'a Frame, socket: &'a Socket) -> impl Iterator<Item = Tier> + 'a {
+    frame.layout.memories.iter().filter(|info| info.unconfirmed && info.socket == socket.id).map(|info| info.tier)
+}
+
+/// False in a gap.
+pub fn has_rates(socket: &Socket) -> bool {
+    socket.memories.iter().any(|memory| memory.rate.seen().is_some())
 }
 
 /// The item with this key in a sorted list, added if there is none.
@@ -216,6 +221,11 @@ impl SocketSummary {
         self.verdicts.get(&kind).copied().or(self.testable.contains(&kind).then_some(Duration::ZERO))
     }
 
+    /// The measured time that has no verdict.
+    pub fn unjudged(&self) -> Duration {
+        self.verdicts.values().fold(self.measured, |left, time| left.saturating_sub(*time))
+    }
+
     fn add(&mut self, socket: Option<&Socket>, step: Step) {
         let absent = Socket::default();
         let socket = socket.unwrap_or(&absent);
@@ -225,6 +235,9 @@ impl SocketSummary {
         self.dram_joules.add(socket.dram_joules, counted_time(socket.dram_joules, socket.dram_watts, step.interval));
         self.package_joules.add(socket.package_joules, step.interval);
         self.directory_updates.add(amount(socket.directory_updates, step), step.interval);
+        if has_rates(socket) || socket.verdict.is_some() {
+            self.measured = self.measured.saturating_add(step.interval);
+        }
         if let Some(verdict) = &socket.verdict {
             let time = self.verdicts.entry(verdict.kind).or_default();
             *time = time.saturating_add(step.interval);
@@ -249,6 +262,7 @@ impl MemorySummary {
         self.flow.add(memory.moved, memory.rate.seen(), memory.suspect, step);
         self.underfills.add(amount(memory.underfills, step), step.interval);
         if let (Some(utilization), Some(peak), false) = (memory.utilization, memory.peak, memory.suspect) {
+            self.near_peak_estimated |= utilization.estimated;
             let time = self.near_peak.get_or_insert_default();
             if utilization.value >= near_peak_share(peak.source, memory.tier) {
                 *time = time.saturating_add(step.interval);
@@ -258,8 +272,8 @@ impl MemorySummary {
         for summary in &mut self.channels {
             let channel = memory.channels.iter().find(|channel| channel.id == summary.id).unwrap_or(&absent);
             summary.flow.add(channel.moved, channel.rate.seen(), channel.suspect, step);
-            let carried = summary.flow.seen().sum.is_some_and(|sum| sum.get() > 0.0);
-            summary.silent = channel.silent || (summary.silent && !carried);
+            let carried = summary.flow.sums().any(|sum| sum.get() > 0.0);
+            summary.silent = (channel.silent || summary.silent) && !carried;
         }
     }
 }
@@ -303,6 +317,15 @@ impl Flow {
     }
 
     pub fn is_estimated(&self) -> bool {
-        [self.read, self.write, self.total].iter().filter_map(|total| total.sum).any(|sum| sum.estimated)
+        self.sums().any(|sum| sum.estimated)
+    }
+
+    /// Its rates leave writes out.
+    pub fn is_reads_only(&self) -> bool {
+        self.read.sum.is_some() && self.write.sum.is_none() && self.total.sum.is_none()
+    }
+
+    fn sums(&self) -> impl Iterator<Item = Figure<Bytes>> {
+        [self.read, self.write, self.total].into_iter().filter_map(|total| total.sum)
     }
 }

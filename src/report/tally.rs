@@ -7,7 +7,11 @@ use std::time::Duration;
 use crate::model::{Figure, Known};
 use crate::units::{PerSec, Unit};
 
-/// A number of events.
+pub fn estimate_mark(estimated: bool) -> &'static str {
+    if estimated { "~" } else { "" }
+}
+
+/// A plain number, such as of events.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Count(pub f64);
 

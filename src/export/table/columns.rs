@@ -1,10 +1,11 @@
 //! The columns of each kind of row. Their names and order are a contract: add new ones at the end.
 
 use super::{Per, Row};
+use crate::export::dram_moved;
 use crate::filter::Value;
 use crate::machine::Tier;
-use crate::model::{Figure, Known, Socket, Traffic, Verdict};
-use crate::units::{Bytes, NodeId, Unit};
+use crate::model::{Figure, Known, Socket, Verdict};
+use crate::units::{NodeId, Unit};
 
 type Getter = for<'a> fn(&Row<'a>) -> Option<Value<'a>>;
 
@@ -109,10 +110,6 @@ impl<'a> Row<'a> {
         }
         let nodes = system.nodes.iter().filter(|node| self.has_node(node.id));
         Figure::sum(nodes.map(|node| node.used.map(Figure::exact))).map(Figure::get)
-    }
-
-    fn machine_moved(&self, part: fn(&Traffic<Bytes>) -> Known<Bytes>) -> Known<Bytes> {
-        Figure::sum(self.frame.sockets.iter().map(|socket| part(&socket.memory(Tier::Dram)?.moved)))
     }
 
     /// What is unusual about the row, the gravest first.
@@ -246,9 +243,9 @@ const MACHINE: &[Column] = &[
     csv("read_bytes_per_s", |r| known(r.frame.total.read)).text("read", GigabytesPerSecond, Always),
     csv("write_bytes_per_s", |r| known(r.frame.total.write)).text("write", GigabytesPerSecond, Always),
     csv("total_bytes_per_s", |r| known(r.frame.total.total)).text("total", GigabytesPerSecond, Always),
-    csv("read_bytes", |r| known(r.machine_moved(|moved| moved.read))),
-    csv("write_bytes", |r| known(r.machine_moved(|moved| moved.write))),
-    csv("total_bytes", |r| known(r.machine_moved(|moved| moved.total))),
+    csv("read_bytes", |r| known(dram_moved(r.frame).read)),
+    csv("write_bytes", |r| known(dram_moved(r.frame).write)),
+    csv("total_bytes", |r| known(dram_moved(r.frame).total)),
     csv("dram_watts", |r| known(Figure::sum(r.frame.sockets.iter().map(|socket| socket.dram_watts))))
         .text("power", Watts, IfKnown),
     csv("probe_latency_ns", |r| exact(r.frame.slowest_probe()?.latency.0)).text("probe", Nanoseconds, IfKnown),

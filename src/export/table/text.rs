@@ -22,7 +22,7 @@ pub struct Text {
     header: String,
     since_header: usize,
     /// Set by the first frame.
-    clock: Option<Clock>,
+    clock: Option<TimeColumn>,
 }
 
 struct Slot {
@@ -31,7 +31,7 @@ struct Slot {
     visible: bool,
 }
 
-struct Clock {
+struct TimeColumn {
     zone: TimeZone,
     milliseconds: bool,
 }
@@ -45,7 +45,7 @@ impl Text {
 
     pub fn write(&mut self, out: &mut Vec<u8>, frame: &Frame, rows: &[Row]) -> io::Result<()> {
         self.reveal(frame, rows);
-        let clock = self.clock.take().unwrap_or_else(|| Clock::of(frame));
+        let clock = self.clock.take().unwrap_or_else(|| TimeColumn::of(frame));
         let header = self.header(&clock, frame);
         if header != self.header || (!rows.is_empty() && self.since_header + rows.len() > self.page) {
             out.write_all(header.as_bytes())?;
@@ -77,7 +77,7 @@ impl Text {
     }
 
     /// Names over units. The date stands where the time's unit would, so a new day brings a new header.
-    fn header(&self, clock: &Clock, frame: &Frame) -> String {
+    fn header(&self, clock: &TimeColumn, frame: &Frame) -> String {
         let (name, unit) = match is_dated(frame) {
             true => ("time", clock.zone.to_datetime(frame.time).date().to_string()),
             false => ("elapsed", "s".to_owned()),
@@ -86,7 +86,7 @@ impl Text {
             + &self.line(&unit, clock, |slot| slot.look.style.form().unit.to_owned())
     }
 
-    fn line(&self, first: &str, clock: &Clock, cell: impl Fn(&Slot) -> String) -> String {
+    fn line(&self, first: &str, clock: &TimeColumn, cell: impl Fn(&Slot) -> String) -> String {
         let mut line = format!("{first:<width$}", width = if clock.milliseconds { 12 } else { 10 });
         for slot in self.columns.iter().filter(|slot| slot.visible) {
             let (cell, width) = (cell(slot), slot.look.style.form().width.max(slot.look.heading.len()));
@@ -112,7 +112,7 @@ impl Slot {
     }
 }
 
-impl Clock {
+impl TimeColumn {
     fn of(frame: &Frame) -> Self {
         Self { zone: frame.layout.machine.zone(), milliseconds: frame.interval < SHORT_INTERVAL }
     }

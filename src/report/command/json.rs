@@ -1,11 +1,13 @@
 //! The report as one JSON object. The fields are a contract, listed in docs/run.md.
 
 use std::os::unix::process::ExitStatusExt;
+use std::time::Duration;
 
 use super::CommandReport;
 use crate::export::{Object, json};
 use crate::machine::Tier;
-use crate::model::{VerdictKind, near_peak_share};
+use crate::model::{Figure, VerdictKind, near_peak_share};
+use crate::report::tally::Count;
 use crate::report::{Flow, MemorySummary, SocketSummary, Total};
 use crate::sample::Source;
 use crate::units::Unit;
@@ -49,9 +51,9 @@ impl CommandReport {
         energy(json, "package_joules", "package_joules_uncounted_s", &socket.package_joules);
         json.figure("background_dram_watts", self.background_watts(socket));
         json.figure("directory_updates", socket.directory_updates.sum);
-        json.nullable("verdicts_s", Some(&socket.verdicts).filter(|times| !times.is_empty()), |json, times| {
+        json.nullable("verdicts_s", (!socket.verdicts.is_empty()).then_some(socket), |json, socket| {
             for kind in VerdictKind::ALL {
-                json.field(kind.name(), times.get(&kind).map_or(0.0, |time| time.as_secs_f64()));
+                json.field(kind.name(), socket.time_in(kind).map(|time| time.as_secs_f64()));
             }
         });
         let channels = socket.memories.iter().flat_map(|memory| memory.channels.iter().map(|each| (memory.tier, each)));
@@ -72,7 +74,8 @@ fn memory(json: &mut Object, memory: &MemorySummary, background: Option<&MemoryS
     json.field("peak_bytes_per_s", memory.peak.map(|peak| peak.rate));
     json.field("peak_source", memory.peak.map(|peak| peak.source.name()));
     json.field("near_peak_share", memory.peak.map(|peak| near_peak_share(peak.source, memory.tier)));
-    json.field("near_peak_s", memory.near_peak.map(|time| time.as_secs_f64()));
+    let seconds = |time: Duration| Figure { value: Count(time.as_secs_f64()), estimated: memory.near_peak_estimated };
+    json.figure("near_peak_s", memory.near_peak.map(seconds));
     json.figure("underfill_bytes", memory.underfills.sum);
 }
 

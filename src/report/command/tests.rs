@@ -1,6 +1,7 @@
 use serde_json::{Value, json};
 
 use super::*;
+use crate::model::Frame;
 use crate::sample::Layout;
 use crate::testing::{Load, Simulation, no_counters, server};
 
@@ -43,4 +44,24 @@ fn without_counters_nothing_is_zero_and_the_reason_is_given() {
     assert!(text.contains("(DRAM bandwidth): this virtual machine has no memory counters: run memtop"), "{text}");
     assert_eq!(json["sockets"][0]["dram"].get("total_bytes"), Some(&Value::Null));
     assert_eq!((&json["exit_code"], &json["gaps"][0]["figure"]), (&json!(143), &json!("dram")));
+}
+
+#[test]
+fn a_verdict_that_could_not_be_tested_is_null() {
+    let (mut machine, mut during) = (Simulation::new(server(1, 2, 2)), Summary::default());
+    (0..9).for_each(|_| during.push(&Frame { cpus: Vec::new(), ..machine.frame(Load::STREAM) }));
+    let report = parsed(&CommandReport { during, ..report(server(1, 2, 2), 0) });
+    let times = &report["sockets"][0]["verdicts_s"];
+    assert_eq!((&times["bandwidth-bound"], &times["idle"]), (&json!(9.0), &json!(0.0)));
+    assert_eq!(times.get("latency-bound"), Some(&Value::Null));
+}
+
+#[test]
+fn time_near_the_peak_is_marked_where_it_rests_on_an_estimate() {
+    let mut report = report(server(1, 2, 2), 0);
+    let mut frame = Simulation::new(server(1, 2, 2)).frame(Load::STREAM);
+    frame.sockets[0].memories[0].utilization.as_mut().unwrap().estimated = true;
+    report.during.push(&frame);
+    assert!(report.text().contains("for ~3.000 s (100%)"), "{}", report.text());
+    assert_eq!(parsed(&report)["sockets"][0]["dram"]["estimates"], json!(["near_peak_s"]));
 }

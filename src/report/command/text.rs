@@ -8,6 +8,7 @@ use nix::sys::signal::Signal;
 use super::CommandReport;
 use crate::export::Notices;
 use crate::model::{near_peak_share, shown};
+use crate::report::tally::estimate_mark;
 use crate::report::{Flow, MemorySummary, SocketSummary};
 use crate::text::printable;
 use crate::units::{Share, Watts, socket_name};
@@ -63,7 +64,7 @@ impl CommandReport {
     }
 
     fn details(&self, socket: &SocketSummary) -> Vec<String> {
-        let mut details: Vec<_> = socket.memories.iter().filter_map(|memory| self.near_peak(memory)).collect();
+        let mut details: Vec<_> = socket.memories.iter().filter_map(|memory| near_peak(socket, memory)).collect();
         if socket.dram_joules.sum.is_some() {
             let (mean, before) = (socket.dram_joules.per_second::<Watts>(), self.background_watts(socket));
             let joules = socket.dram_joules.shown();
@@ -84,31 +85,15 @@ impl CommandReport {
         verdicts.sort_by_key(|(_, time)| std::cmp::Reverse(**time));
         for (place, (kind, time)) in verdicts.into_iter().enumerate() {
             let advice = if place == 0 { format!(": {}", kind.advice()) } else { String::new() };
-            details.push(format!("{} for {}{advice}", kind.name(), self.part(*time)));
+            details.push(format!("{} for {}{advice}", kind.name(), part(*time, socket)));
         }
         let label = |place| if place == 0 { socket_name(socket.id) } else { String::new() };
         details.iter().enumerate().map(|(place, detail)| format!("{:<10}{detail}", label(place))).collect()
     }
 
-    fn near_peak(&self, memory: &MemorySummary) -> Option<String> {
-        let (peak, time) = (memory.peak?, self.part(memory.near_peak?));
-        let (tier, share, source) =
-            (memory.tier.label(), near_peak_share(peak.source, memory.tier), peak.source.name());
-        Some(format!("{tier} at {share} or more of its peak ({source}, {}) for {time}", peak.rate))
-    }
-
     fn probe(&self) -> Option<String> {
         let probe = &self.during.probe;
         Some(format!("One load from memory took {} (p95), and {} at most.", probe.p95()?, probe.highest()?))
-    }
-
-    /// `1.200 s (80%)`.
-    fn part(&self, time: Duration) -> String {
-        format!(
-            "{} ({})",
-            seconds(time),
-            Share(time.div_duration_f64(self.during.elapsed.max(Duration::from_nanos(1))))
-        )
     }
 
     fn notes(&self) -> Vec<String> {
@@ -120,7 +105,7 @@ impl CommandReport {
             notes
                 .push(format!("The background is the rate in the {time:.1} s before the start. It is not subtracted."));
         }
-        if flows().any(|flow| flow.read.sum.is_some() && flow.total.sum.is_none()) {
+        if flows().any(Flow::is_reads_only) {
             notes.push("Where writes are unknown, rates are of reads alone.".to_owned());
         }
         if flows().any(Flow::is_estimated) {
@@ -136,6 +121,18 @@ impl CommandReport {
         notes.extend(Notices::default().new_among(self.gaps(), self.caveats()));
         notes
     }
+}
+
+fn near_peak(socket: &SocketSummary, memory: &MemorySummary) -> Option<String> {
+    let (peak, time) = (memory.peak?, part(memory.near_peak?, socket));
+    let (tier, share, source) = (memory.tier.label(), near_peak_share(peak.source, memory.tier), peak.source.name());
+    let mark = estimate_mark(memory.near_peak_estimated);
+    Some(format!("{tier} at {share} or more of its peak ({source}, {}) for {mark}{time}", peak.rate))
+}
+
+/// `1.200 s (80%)`.
+fn part(time: Duration, socket: &SocketSummary) -> String {
+    format!("{} ({})", seconds(time), Share(time.div_duration_f64(socket.measured.max(Duration::from_nanos(1)))))
 }
 
 fn seconds(time: Duration) -> String {

@@ -1,20 +1,16 @@
 //! Two recordings side by side, with the change.
 
-use std::time::Duration;
-
 use super::Digest;
-use super::sections::unjudged;
-use super::table::{Row, Table, UNKNOWN, capitalised, length, memory_name, percent};
+use super::table::{Row, Table, UNKNOWN, capitalised, length, memory_name, percent, share_of};
 use crate::machine::{Tier, distinct};
 use crate::model::{Figure, Known, VerdictKind, shown};
+use crate::report::tally::estimate_mark;
 use crate::report::{Flow, SocketSummary, Total};
-use crate::units::{Bytes, Joules, SocketId, Unit, Watts, socket_name};
+use crate::units::{Bytes, BytesPerSec, Joules, Share, SocketId, Unit, Watts, socket_name};
 
 const HEADINGS: &[&str] = &["before", "after", "change"];
 
 type Pair<T> = [T; 2];
-/// A part of a time, and the whole.
-type Portion = Option<(Duration, Duration)>;
 
 pub fn tables(before: &Digest, after: &Digest) -> Vec<Table> {
     let digests = [before, after];
@@ -31,7 +27,7 @@ pub fn tables(before: &Digest, after: &Digest) -> Vec<Table> {
 
 /// `+12%`, `~-3.5%`, or `x14` where a percentage would be hard to read. Only a fall to nothing is `-100%`.
 fn change(before: f64, after: f64, estimated: bool) -> String {
-    let (ratio, mark) = (after / before, if estimated { "~" } else { "" });
+    let (ratio, mark) = (after / before, estimate_mark(estimated));
     match (ratio - 1.0) * 100.0 {
         _ if before == after => format!("{mark}0%"),
         _ if before == 0.0 => "from 0".to_owned(),
@@ -59,27 +55,37 @@ fn totals<T: Unit>(label: &str, pair: Pair<Total<T>>) -> Option<Row> {
     pair.iter().any(|total| total.sum.is_some()).then(|| Row::new(label, cells))
 }
 
-fn portions(label: &str, pair: Pair<Portion>) -> Option<Row> {
-    let cells = pair.map(|portion| portion.map_or(UNKNOWN.into(), |(part, whole)| percent(part, whole)));
-    let [before, after] =
-        pair.map(|portion| portion.map(|(part, whole)| (part.div_duration_f64(whole) * 100.0).round()));
-    let points = before.zip(after).map(|(before, after)| match after - before {
-        0.0 => "0 pts".to_owned(),
-        points => format!("{points:+} pts"),
+fn portions(label: &str, pair: Pair<Known<Share>>) -> Option<Row> {
+    let cells = pair.map(|share| share.map_or(UNKNOWN.into(), percent));
+    let points = pair[0].zip(pair[1]).map(|(before, after)| {
+        let mark = estimate_mark(before.estimated || after.estimated);
+        match (after.get() * 100.0).round() - (before.get() * 100.0).round() {
+            0.0 => format!("{mark}0 pts"),
+            points => format!("{mark}{points:+} pts"),
+        }
     });
     pair.iter()
         .any(Option::is_some)
         .then(|| Row::new(label, cells.into_iter().chain([points.unwrap_or(UNKNOWN.into())])))
 }
 
-fn flow_rows(flows: Pair<Option<&Flow>>) -> [Option<Row>; 7] {
+/// Whether this is a flow of reads alone, which cannot be set beside the other's total.
+fn lacks_writes(flow: &Flow, both: Pair<Option<&Flow>>) -> bool {
+    flow.is_reads_only() && both.iter().flatten().any(|flow| flow.total.sum.is_some())
+}
+
+fn flow_rows(flows: Pair<Option<&Flow>>) -> [Option<Row>; 8] {
     let bytes = |part: fn(&Flow) -> Total<Bytes>| flows.map(|flow| flow.map(part).unwrap_or_default());
     let uncovered = flows.map(|flow| flow.map_or(UNKNOWN.into(), |flow| length(flow.seen().uncovered)));
     let has_gaps = flows.iter().flatten().any(|flow| flow.seen().is_incomplete());
+    let alike = flows.map(|flow| flow.filter(|flow| !lacks_writes(flow, flows)));
+    let only_reads_compare = flows.iter().flatten().any(|flow| lacks_writes(flow, flows));
+    let reads = flows.map(|flow| flow?.read.per_second::<BytesPerSec>());
     [
-        figures("mean", flows.map(|flow| flow?.mean())),
-        figures("p95", flows.map(|flow| flow?.rates.p95())),
-        figures("highest", flows.map(|flow| flow?.rates.highest())),
+        figures("mean", alike.map(|flow| flow?.mean())),
+        figures("p95", alike.map(|flow| flow?.rates.p95())),
+        figures("highest", alike.map(|flow| flow?.rates.highest())),
+        figures("mean of reads", reads).filter(|_| only_reads_compare),
         totals("read", bytes(|flow| flow.read)),
         totals("written", bytes(|flow| flow.write)),
         totals("total", bytes(|flow| flow.total)),
@@ -89,7 +95,13 @@ fn flow_rows(flows: Pair<Option<&Flow>>) -> [Option<Row>; 7] {
 
 fn near_peak(sockets: Pair<Option<(&Digest, &SocketSummary)>>, tier: Tier) -> [Option<Row>; 2] {
     let peaks = sockets.map(|side| Some(Figure::exact(side?.1.memory(tier)?.peak?.rate)));
-    let near = sockets.map(|side| side.and_then(|(digest, socket)| digest.near_peak(socket.id, tier)));
+    let flows = sockets.map(|side| Some(&side?.1.memory(tier)?.flow));
+    let near = sockets.map(|side| {
+        let (digest, socket) = side?;
+        digest
+            .near_peak(socket.id, tier)
+            .filter(|_| socket.memory(tier).is_some_and(|own| !lacks_writes(&own.flow, flows)))
+    });
     [figures("peak", peaks), portions("time near peak", near)]
 }
 
@@ -137,11 +149,11 @@ fn verdicts(digests: Pair<&Digest>) -> Table {
         for verdict in VerdictKind::ALL.map(Some).into_iter().chain([None]) {
             let pair = digests.map(|digest| {
                 let socket = digest.summary.socket(id).filter(|socket| !socket.verdicts.is_empty())?;
-                let time = verdict.map_or_else(|| Some(unjudged(digest, socket)), |kind| socket.time_in(kind))?;
-                Some((time, digest.summary.elapsed))
+                let time = verdict.map_or_else(|| Some(socket.unjudged()), |kind| socket.time_in(kind))?;
+                Some(share_of(time, socket.measured))
             });
             let label = format!("{} {}", socket_name(id), verdict.map_or("no verdict", VerdictKind::name));
-            let occurred = pair.iter().flatten().any(|(time, _)| !time.is_zero());
+            let occurred = pair.iter().flatten().any(|share| share.get() > 0.0);
             rows.extend(portions(&label, pair).filter(|_| occurred).map(|row| Row { verdict, ..row }));
         }
     }

@@ -6,15 +6,16 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 
 use super::stretches::Busiest;
+use super::table::share_of;
 use super::trace::{Lane, Trace};
 use crate::export::Feed;
 use crate::machine::Tier;
-use crate::model::Frame;
+use crate::model::{Figure, Frame, Known};
 use crate::replay::{Clock, read_through};
 use crate::report::{MemorySummary, SocketSummary, Summary};
 use crate::sample::Marker;
 use crate::timeline::Timeline;
-use crate::units::SocketId;
+use crate::units::{Share, SocketId};
 
 /// A shorter interval, such as the last scrap of a log, is too noisy for a rate.
 const SHORTEST_RATED: Duration = Duration::from_millis(2);
@@ -68,11 +69,11 @@ impl Digest {
         Clock::of(&self.summary.layout)
     }
 
-    /// A tier's time near its peak, and the time for which its rate is known.
-    pub(super) fn near_peak(&self, socket: Option<SocketId>, tier: Tier) -> Option<(Duration, Duration)> {
-        let near = self.summary.socket(socket)?.memory(tier)?.near_peak?;
+    /// A tier's time near its peak, of the time for which its rate is known.
+    pub(super) fn near_peak(&self, socket: Option<SocketId>, tier: Tier) -> Known<Share> {
+        let memory = self.summary.socket(socket)?.memory(tier)?;
         let known = self.trace.overall(Lane::Memory(socket, tier))?.known;
-        Some((near.min(known), known))
+        Some(Figure { estimated: memory.near_peak_estimated, ..share_of(memory.near_peak?.min(known), known) })
     }
 
     /// The tiers that have any traffic figure, but for those that are unused.

@@ -6,7 +6,7 @@ use super::table::{capitalised, length, listed, memory_name};
 use super::{Digest, Report};
 use crate::export::Notices;
 use crate::report::Flow;
-use crate::sample::{Metric, Origin};
+use crate::sample::Metric;
 
 /// The figures whose absence a reader of the report would wonder at.
 const EXPECTED: [Metric; 5] =
@@ -46,7 +46,7 @@ fn notes(digest: &Digest) -> Vec<String> {
             length(time)
         ));
     }
-    if flows().any(|flow| flow.read.sum.is_some() && flow.total.sum.is_none()) {
+    if flows().any(Flow::is_reads_only) {
         notes.push("where writes are unknown, rates are of reads alone".to_owned());
     }
     if let Some(time) = flows().map(|flow| flow.suspect).max().filter(|time| !time.is_zero()) {
@@ -72,11 +72,7 @@ fn notes(digest: &Digest) -> Vec<String> {
         notes.push(format!("no traffic was counted on {}", listed(unused)));
     }
     let wanted = summary.gaps.iter().filter(|gap| EXPECTED.contains(&gap.figure) && !is_shown(digest, gap.figure));
-    // A log's caveats are among its warnings.
-    let caveats = summary.caveats.iter().filter(|caveat| {
-        summary.layout.origin == Origin::Memtop || !digest.warnings.iter().any(|told| told.contains(&caveat.text))
-    });
-    notes.extend(Notices::default().new_among(wanted, caveats));
+    notes.extend(Notices::default().new_among(wanted, &summary.caveats));
     // The prefix keeps a file's name from the start of the sentence, where it would get a capital.
     notes.extend(digest.warnings.iter().map(|warning| format!("warning: {warning}")));
     notes

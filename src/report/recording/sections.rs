@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::Digest;
 use super::stretches::Stretch;
-use super::table::{Row, Table, UNKNOWN, capitalised, length, listed, memory_name, percent};
+use super::table::{NO_BREAK, Row, Table, UNKNOWN, capitalised, length, listed, memory_name, percent, share_of};
 use crate::machine::distinct;
 use crate::model::{VerdictKind, near_peak_share, shown};
 use crate::replay::Clock;
@@ -64,7 +64,7 @@ fn rates(digest: &Digest) -> Table {
     let headings = if sources.is_empty() { &HEADINGS[..3] } else { HEADINGS };
     let rows = flows(digest).map(|(name, flow, memory)| {
         let of_peak = memory.map_or_else(Default::default, |(socket, memory)| {
-            let near = digest.near_peak(socket.id, memory.tier).map(|(near, known)| percent(near, known));
+            let near = digest.near_peak(socket.id, memory.tier).map(percent);
             [memory.peak.map(|peak| peak.rate.to_string()), near].map(|cell| cell.unwrap_or(UNKNOWN.into()))
         });
         let rates = [flow.mean(), flow.rates.p95(), flow.rates.highest()].map(shown);
@@ -88,11 +88,6 @@ fn traffic(digest: &Digest) -> Table {
     Table::new("Traffic", headings, rows)
 }
 
-/// The time for which a socket has no verdict.
-pub fn unjudged(digest: &Digest, socket: &SocketSummary) -> Duration {
-    socket.verdicts.values().fold(digest.summary.elapsed, |left, time| left.saturating_sub(*time))
-}
-
 /// The verdict that calls for action and held longest.
 pub fn main_verdict(digest: &Digest) -> Option<(VerdictKind, Duration)> {
     let all = digest.summary.sockets.iter().flat_map(|socket| &socket.verdicts);
@@ -103,9 +98,9 @@ fn verdicts(digest: &Digest) -> Table {
     let mut rows = Vec::new();
     for socket in digest.summary.sockets.iter().filter(|socket| !socket.verdicts.is_empty()) {
         let judged = socket.verdicts.iter().map(|(kind, time)| (Some(*kind), *time));
-        for (verdict, time) in judged.chain([(None, unjudged(digest, socket))]).filter(|(_, time)| !time.is_zero()) {
+        for (verdict, time) in judged.chain([(None, socket.unjudged())]).filter(|(_, time)| !time.is_zero()) {
             let label = format!("{} {}", socket_name(socket.id), verdict.map_or("no verdict", VerdictKind::name));
-            rows.push(Row { verdict, ..Row::new(label, [length(time), percent(time, digest.summary.elapsed)]) });
+            rows.push(Row { verdict, ..Row::new(label, [length(time), percent(share_of(time, socket.measured))]) });
         }
     }
     let advice = main_verdict(digest).map(|(kind, _)| format!("While {}, {}.", kind.name(), kind.advice()));
@@ -139,7 +134,9 @@ fn stretches(digest: &Digest) -> Table {
             false => format!("{} on {}", capitalised(kind.name()), listed(sockets.iter().copied().map(socket_name))),
         });
         let top = stretch.top_processes().map(|processes| format!("Top: {processes}"));
-        let detail = judged.into_iter().chain(top).reduce(|judged, top| format!("{judged}. {top}"));
+        let rest = stretch.unattributed.per_second::<BytesPerSec>();
+        let rest = rest.map(|rate| format!("Unattributed: {rate}").replace(' ', NO_BREAK));
+        let detail = judged.into_iter().chain(top).chain(rest).reduce(|before, next| format!("{before}. {next}"));
         let cells = [length(stretch.moved.covered)].into_iter().chain(rates);
         let row = Row::new(digest.clock().date_and_time(stretch.start), cells);
         Row { detail, verdict: verdict.map(|(kind, _)| kind), ..row }

@@ -41,6 +41,8 @@ pub struct Stretch {
     /// Whether the amounts below are bytes. If not, they are seconds on a CPU.
     pub attributed: bool,
     processes: BTreeMap<(Option<Pid>, String), f64>,
+    /// The traffic that no process's fills explain.
+    pub unattributed: Total<Bytes>,
     /// The seconds for which processes were recorded.
     watched: f64,
 }
@@ -129,6 +131,7 @@ impl Stretch {
             (self.attributed, self.processes, self.watched) = (true, BTreeMap::new(), 0.0);
         }
         self.watched += seconds;
+        self.unattributed.add(listed.unattributed.map(|rate| rate.map(|rate| rate * seconds)), frame.interval);
         for process in &listed.processes {
             let rate = if self.attributed { process.traffic.map(Figure::get) } else { process.cpu.map(Figure::get) };
             *self.processes.entry((process.pid, process.name.clone())).or_default() += rate.unwrap_or(0.0) * seconds;

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use crate::machine::Tier;
-use crate::model::VerdictKind;
+use crate::model::{Figure, VerdictKind};
+use crate::report::tally::estimate_mark;
 use crate::units::{Share, SocketId, show_duration, socket_name};
 
 #[derive(Default)]
@@ -80,12 +81,17 @@ pub fn length(time: Duration) -> String {
     }
 }
 
-/// A part of a time. What is nearly none or nearly all is not rounded to that.
-pub fn percent(part: Duration, whole: Duration) -> String {
-    match part.div_duration_f64(whole) {
-        share if share > 0.0 && share < 0.005 => "<1%".to_owned(),
-        share if (0.995..1.0).contains(&share) => ">99%".to_owned(),
-        share => Share(share).to_string(),
+pub fn share_of(part: Duration, whole: Duration) -> Figure<Share> {
+    Figure::exact(Share(part.div_duration_f64(whole)))
+}
+
+/// A share of time. What is nearly none or nearly all is not rounded to that.
+pub fn percent(share: Figure<Share>) -> String {
+    let mark = estimate_mark(share.estimated);
+    match share.get() {
+        share if share > 0.0 && share < 0.005 => format!("{mark}<1%"),
+        share if (0.995..1.0).contains(&share) => format!("{mark}>99%"),
+        share => format!("{mark}{}", Share(share)),
     }
 }
 

@@ -58,7 +58,7 @@ fn the_busiest_stretch_has_its_time_in_the_hosts_zone_and_its_process() {
     let report = Report::new(digest, None);
     assert_has(&report, "2026-01-05 15:03:00 to 15:36:20 (UTC+01)");
     assert_has(&report, "2026-01-05 15:33:00 40s 34.1 GB/s 34.1 GB/s");
-    assert_has(&report, "Bandwidth-bound. Top: solver (812) ~9.0 GB/s");
+    assert_has(&report, "Bandwidth-bound. Top: solver (812) ~9.0 GB/s. Unattributed: ~25.1 GB/s");
 }
 
 #[test]
@@ -101,6 +101,38 @@ fn a_gap_is_marked_with_the_time_that_is_not_covered() {
     assert_has(&report, "socket 0 DRAM >358.3 GB >119.4 GB >477.7 GB 6.0s");
     assert_has(&report, "socket 0 DRAM 34.1 GB/s");
     assert!(report.html().contains("<path class=\"gap\" d=\"M200.0 0h300.0v150"));
+}
+
+#[test]
+fn a_long_gap_dilutes_no_share_and_leaves_the_chart_to_what_was_measured() {
+    let mut simulation = Simulation::new(server(1, 2, 1));
+    let mut samples = samples(&mut simulation, &[(Load::STREAM, 600)]);
+    simulation.interval = Duration::from_secs(86_400);
+    samples.push(simulation.step(Load::STREAM));
+    samples[601].notes.interruption = Some(Interruption::Suspended);
+    simulation.interval = Duration::from_secs(1);
+    samples.extend((0..600).map(|_| simulation.step(Load::STREAM)));
+    let gapped = || digest_of("a.mcap", samples.clone());
+    assert!(gapped().trace.grain < Duration::from_secs(5));
+    let report = Report::new(gapped(), None);
+    assert_has(&report, "socket 0 bandwidth-bound 20m 100%");
+    let page = report.html();
+    assert!(page.contains("<path class=\"gap\" d=\"M400.0 0h200.0v150") && page.contains("drawn shorter"));
+    assert!(page.contains(">Jan 5 ") && page.contains(">Jan 6 "));
+    let compared = Report::new(gapped(), Some(digest(server(1, 2, 1), &[(Load::STREAM, 10)])));
+    assert_has(&compared, "socket 0 bandwidth-bound 100% 100% 0 pts");
+}
+
+#[test]
+fn many_long_gaps_fit_in_bounded_room() {
+    let measured = Simulation::new(server(1, 1, 1)).frame(Load::BUSY);
+    let gap = crate::model::Frame { interval: Duration::from_secs(3600), ..Default::default() };
+    let mut trace = Trace::default();
+    for number in 0..4000 {
+        trace.push(number, if number % 2 == 0 { &measured } else { &gap });
+        assert!(trace.slices.len() <= 1000);
+    }
+    assert_eq!(trace.overall(Lane::Machine).unwrap().known, Duration::from_secs(2000));
 }
 
 #[test]

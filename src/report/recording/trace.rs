@@ -8,10 +8,13 @@ use jiff::Timestamp;
 
 use crate::machine::Tier;
 use crate::model::{Figure, Frame, Known, VerdictKind};
+use crate::report::summary::{has_rates, quiet_while_absent};
 use crate::units::{BytesPerSec, SocketId, Unit};
 
 /// About one for each pixel of a chart.
 const MOST_SLICES: usize = 1000;
+/// Gaps that outlast the measured time are together drawn as this share of it.
+const SHORTENED_GAPS: f64 = 0.25;
 
 /// A figure that is followed over time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -80,11 +83,11 @@ impl Slice {
         let probe = frame.slowest_probe().filter(|_| !frame.interrupted).map(|probe| Figure::exact(probe.latency));
         levels.extend(probe.map(|latency| (Lane::Probe, Level::new(latency, None, length))));
         for socket in &frame.sockets {
-            // Such a tier is left out of frames until it carries something, so it is known to be quiet.
-            let infos = frame.layout.memories.iter().filter(|info| info.unconfirmed && info.socket == socket.id);
-            for info in infos.filter(|info| socket.memory(info.tier).is_none() && !frame.interrupted) {
+            for tier in
+                quiet_while_absent(frame, socket).filter(|tier| socket.memory(*tier).is_none() && has_rates(socket))
+            {
                 let nothing = Figure::exact(BytesPerSec(0.0));
-                levels.insert(Lane::Memory(socket.id, info.tier), Level::new(nothing, Some(nothing), length));
+                levels.insert(Lane::Memory(socket.id, tier), Level::new(nothing, Some(nothing), length));
             }
             for memory in socket.memories.iter().filter(|memory| !memory.suspect) {
                 let level = memory.rate.seen().map(|rate| Level::new(rate, memory.rate.read, length));
@@ -94,6 +97,10 @@ impl Slice {
         let verdicts = frame.sockets.iter().filter_map(|socket| Some((socket.id, socket.verdict.as_ref()?.kind)));
         let start = frame.time.checked_sub(length).unwrap_or(frame.time);
         Self { numbers: number..=number, start, length, levels, verdicts: verdicts.collect() }
+    }
+
+    pub fn is_gap(&self) -> bool {
+        self.levels.is_empty()
     }
 
     fn absorb(&mut self, next: Self) {
@@ -120,13 +127,22 @@ impl Trace {
         self.append(Slice::of(number, frame));
         if self.slices.len() > MOST_SLICES {
             // Two neighbours that stay apart are together longer than the grain, which leaves room for a third more.
-            self.grain = self.length() / (MOST_SLICES as u32 / 3);
-            std::mem::take(&mut self.slices).into_iter().for_each(|slice| self.append(slice));
+            self.merge(self.grain.max(self.measured() / (MOST_SLICES as u32 / 3)));
+            // Many long gaps keep their neighbours apart.
+            while self.slices.len() > MOST_SLICES * 3 / 4 {
+                self.merge(self.grain.saturating_mul(2).max(Duration::from_millis(1)));
+            }
         }
     }
 
+    fn merge(&mut self, grain: Duration) {
+        self.grain = grain;
+        std::mem::take(&mut self.slices).into_iter().for_each(|slice| self.append(slice));
+    }
+
     fn append(&mut self, slice: Slice) {
-        match self.slices.last_mut().filter(|last| last.length.saturating_add(slice.length) <= self.grain) {
+        let fits = |last: &Slice| last.length.saturating_add(slice.length) <= self.grain;
+        match self.slices.last_mut().filter(|last| fits(last) || (last.is_gap() && slice.is_gap())) {
             Some(last) => last.absorb(slice),
             None => self.slices.push(slice),
         }
@@ -134,6 +150,29 @@ impl Trace {
 
     pub fn length(&self) -> Duration {
         self.slices.iter().map(|slice| slice.length).fold(Duration::ZERO, Duration::saturating_add)
+    }
+
+    fn measured(&self) -> Duration {
+        let measured = self.slices.iter().filter(|slice| !slice.is_gap());
+        measured.map(|slice| slice.length).fold(Duration::ZERO, Duration::saturating_add)
+    }
+
+    /// What the length of a gap is multiplied by in a chart, if the gaps would take most of it.
+    pub fn gap_scale(&self) -> Option<f64> {
+        let (measured, gaps) = (self.measured(), self.length().saturating_sub(self.measured()));
+        (gaps > measured && !measured.is_zero()).then(|| SHORTENED_GAPS * measured.div_duration_f64(gaps))
+    }
+
+    /// Each slice, and the seconds that it takes on a chart's axis.
+    pub fn widths(&self) -> impl Iterator<Item = (&Slice, f64)> {
+        let scale = self.gap_scale().unwrap_or(1.0);
+        self.slices
+            .iter()
+            .map(move |slice| (slice, slice.length.as_secs_f64() * if slice.is_gap() { scale } else { 1.0 }))
+    }
+
+    pub fn width(&self) -> f64 {
+        self.widths().map(|(_, width)| width).sum()
     }
 
     /// A lane over the whole recording.

@@ -99,3 +99,24 @@ fn a_channel_that_never_carries_anything_is_silent() {
     }));
     assert_eq!(dram(&summary).channels.iter().map(|channel| channel.silent).collect::<Vec<_>>(), [false, true]);
 }
+
+#[test]
+fn a_channel_that_carried_in_an_earlier_run_is_not_silent() {
+    let mut summary = Summary::default();
+    summary.push(&Simulation::new(server(1, 2, 2)).frame(Load::BUSY));
+    let later = Simulation::new(server(1, 2, 2)).frame_with(|layout, series| match series.place {
+        Place::Channel(_, _, ChannelId(1)) => 0.0,
+        _ => Load::BUSY.rate(layout, series),
+    });
+    summary.push(&later);
+    assert!(later.sockets[0].memories[0].channels[1].silent && !dram(&summary).channels[1].silent);
+}
+
+#[test]
+fn the_probe_leaves_an_interruption_out() {
+    let (usual, mut summary) = (Simulation::new(server(1, 2, 2)).frame(Load::BUSY), Summary::default());
+    let probed = |ns| vec![crate::model::Probe { node: Default::default(), latency: Nanoseconds(ns), idle: None }];
+    summary.push(&Frame { probes: probed(100.0), ..usual.clone() });
+    summary.push(&Frame { probes: probed(900.0), interrupted: true, interval: 3600 * SECOND, ..usual });
+    assert_near(summary.probe.p95(), 100.0);
+}

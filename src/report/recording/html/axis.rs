@@ -45,25 +45,26 @@ impl Scale {
 /// At most about `most` round times of the recording's clock, each with how far along it lies, from 0 to 1.
 /// They are found slice by slice, so they stay true where the clock steps.
 pub fn time_ticks(trace: &Trace, clock: &Clock, most: u32) -> Vec<(f64, String)> {
-    let whole = trace.length().as_secs_f64();
+    let (whole, span) = (trace.width(), trace.length().as_secs_f64());
     let least = whole / f64::from(most);
     let step = STEPS_SECONDS.into_iter().find(|step| *step as f64 >= least);
     let step = step.unwrap_or(((least / DAY as f64).ceil() as i64).saturating_mul(DAY)) as f64;
     let zone = if let Clock::Zoned(zone) = clock { zone.clone() } else { TimeZone::UTC };
     let (mut ticks, mut before) = (Vec::<(f64, String)>::new(), 0.0);
-    for slice in &trace.slices {
+    for (slice, width) in trace.widths() {
         let (start, length) = (slice.start.as_duration().as_secs_f64(), slice.length.as_secs_f64());
         let local = start + f64::from(zone.to_offset(slice.start).seconds());
         // The margin catches a tick that falls between two slices, as the two clocks drift apart.
         let mut into = ((local - 0.05 * length.min(1.0)) / step).ceil() * step - local;
-        while into < length {
+        // A gap that is drawn shorter has no ticks.
+        while into < length && width == length {
             let along = (before + into.max(0.0)) / whole;
             let has_room = ticks.last().is_none_or(|(last, _)| (along - last) * whole > step * 0.7);
             let time = Timestamp::from_second((start + into).round() as i64).ok().filter(|_| has_room);
-            ticks.extend(time.map(|time| (along, label(time, clock, step, whole))));
+            ticks.extend(time.map(|time| (along, label(time, clock, step, span))));
             into += step;
         }
-        before += length;
+        before += width;
     }
     if ticks.is_empty() {
         ticks.extend(trace.slices.first().map(|first| (0.0, clock.time(first.start))));
@@ -71,11 +72,12 @@ pub fn time_ticks(trace: &Trace, clock: &Clock, most: u32) -> Vec<(f64, String)>
     ticks
 }
 
-fn label(time: Timestamp, clock: &Clock, step: f64, whole: f64) -> String {
+fn label(time: Timestamp, clock: &Clock, step: f64, span: f64) -> String {
     let Clock::Zoned(zone) = clock else { return clock.time(time) };
     let form = match () {
         () if step >= DAY as f64 => "%b %-d",
-        () if whole >= DAY as f64 => "%b %-d %H:%M",
+        () if span >= DAY as f64 && step >= 60.0 => "%b %-d %H:%M",
+        () if span >= DAY as f64 => "%b %-d %H:%M:%S",
         () if step >= 60.0 => "%H:%M",
         () => "%H:%M:%S",
     };

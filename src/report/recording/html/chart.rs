@@ -89,7 +89,10 @@ pub fn charts(report: &Report) -> String {
         let caption = each(grain, |grain| {
             format!("<p class=\"caption\">Each step shows the highest interval in up to {}.</p>", length(grain))
         });
-        format!("<div>{figures}{caption}</div>")
+        let shortened = each(digest.trace.gap_scale(), |_| {
+            "<p class=\"caption\">Gaps are drawn shorter than they were.</p>".into()
+        });
+        format!("<div>{figures}{caption}{shortened}</div>")
     });
     let legend = each(&keys, |key| {
         let (class, label) = key.class_and_label();
@@ -123,13 +126,13 @@ struct Chart<'a> {
 
 impl<'a> Chart<'a> {
     fn new(digest: &'a Digest, lane: Lane, scale: Scale, keys: &'a mut BTreeSet<Key>) -> Self {
-        let (whole, mut right) = (digest.trace.length(), 0.0);
-        let step = |slice: &'a Slice| {
+        let (whole, mut right) = (digest.trace.width(), 0.0);
+        let step = |(slice, width): (&'a Slice, f64)| {
             let left = right;
-            right += slice.length.div_duration_f64(whole) * WIDTH;
+            right += width / whole * WIDTH;
             Step { left, right, slice, level: slice.levels.get(&lane).copied() }
         };
-        Self { digest, lane, scale, steps: digest.trace.slices.iter().map(step).collect(), keys }
+        Self { digest, lane, scale, steps: digest.trace.widths().map(step).collect(), keys }
     }
 
     fn y(&self, value: f64) -> f64 {

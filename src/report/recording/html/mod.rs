@@ -8,6 +8,7 @@ use super::table::{Row, Table, capitalised, length, titled};
 use super::{Digest, Report, sections};
 use crate::machine::Tier;
 use crate::model::{Figure, VerdictKind, shown};
+use crate::report::Flow;
 use crate::text::printable;
 
 /// How every page that memtop writes begins.
@@ -74,17 +75,19 @@ fn headline(digest: &Digest) -> String {
     let Some(mean) = total.mean() else { return String::new() };
     let limit = sections::main_verdict(digest).map(|(kind, time)| (capitalised(kind.name()), length(time)));
     let verdict = limit.as_ref().map(|(label, time)| (label.as_str(), time.clone()));
-    let figures = [
-        ("DRAM mean", mean.to_string()),
-        ("DRAM highest", shown(total.rates.highest())),
-        ("DRAM traffic", total.seen().shown()),
-    ];
-    let others = [(Tier::Pmm, "PMM mean"), (Tier::Hbm, "HBM mean")].into_iter().filter_map(|(tier, label)| {
-        let means = digest.memories().filter(|(_, memory)| memory.tier == tier).map(|(_, memory)| memory.flow.mean());
-        Some((label, Figure::sum(means)?.to_string()))
+    let labels = match total.is_reads_only() {
+        true => ["DRAM reads, mean", "DRAM reads, highest", "DRAM reads"],
+        false => ["DRAM mean", "DRAM highest", "DRAM traffic"],
+    };
+    let figures = labels.into_iter().zip([mean.to_string(), shown(total.rates.highest()), total.seen().shown()]);
+    let tiers = [(Tier::Pmm, "PMM mean", "PMM reads, mean"), (Tier::Hbm, "HBM mean", "HBM reads, mean")];
+    let others = tiers.into_iter().filter_map(|(tier, of_total, of_reads)| {
+        let flows = || digest.memories().filter(|(_, memory)| memory.tier == tier).map(|(_, memory)| &memory.flow);
+        let label = if flows().any(Flow::is_reads_only) { of_reads } else { of_total };
+        Some((label, Figure::sum(flows().map(Flow::mean))?.to_string()))
     });
     let tile = |(label, value): (&str, String)| format!("<div><dt>{label}</dt><dd>{}</dd></div>", escaped(&value));
-    format!("<dl>{}</dl>", each(figures.into_iter().chain(others).chain(verdict), tile))
+    format!("<dl>{}</dl>", each(figures.chain(others).chain(verdict), tile))
 }
 
 fn table(table: &Table) -> String {
