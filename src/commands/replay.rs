@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -18,6 +19,8 @@ use crate::ui::shell::{Feed, Shell, Terminal};
 use crate::units::BytesPerSec;
 
 const PIPE_CHECK: Duration = Duration::from_millis(20);
+/// How long a followed file is waited for in silence.
+const QUIET_WAIT: Duration = Duration::from_secs(2);
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -56,12 +59,26 @@ fn instead(args: &Args) -> String {
     format!("memtop stat --from {}", args.file.display())
 }
 
+/// Says what memtop waits for, unless the result is dropped soon.
+fn tell_of_wait(args: &Args) -> Sender<()> {
+    let message = format!("waiting for the first intervals of {}; Ctrl-C stops", args.file.display());
+    let (waiting, ended) = mpsc::channel();
+    let _ = std::thread::Builder::new().name("wait".into()).spawn(move || {
+        if ended.recv_timeout(QUIET_WAIT) == Err(RecvTimeoutError::Timeout) {
+            say(message);
+        }
+    });
+    waiting
+}
+
 /// Returns once there is a sample. Until then the terminal is left alone, as `ssh` may be asking for a password.
 fn open(args: &Args) -> Result<Box<dyn Timeline>> {
     if args.follow || args.file.as_os_str() == record::STANDARD_STREAM {
         Terminal::check(&instead(args))?;
     }
+    let waiting = (args.follow && args.file.is_file()).then(|| tell_of_wait(args));
     let mut timeline = replay::open(&args.file, args.follow, args.peak)?;
+    drop(waiting);
     if args.playback.at.is_some() && !args.follow && timeline.growing() {
         say("reading the pipe to its end, to find that time; add --follow if it has no end");
         while timeline.growing() {

@@ -8,6 +8,7 @@ mod sink;
 #[cfg(test)]
 mod tests;
 
+use std::cell::Cell;
 use std::io::BufRead;
 
 use anyhow::{Context, Result, bail};
@@ -19,14 +20,25 @@ use sink::Sink;
 const WHAT_OPENS: &str = "memtop opens its own recordings and, as UTF-8 text, the output of `pcm-memory -csv` and of \
                           `perf stat` (plain, -x or -j)";
 
+#[cfg(any(test, fuzzing))]
+pub fn read_log(log: &mut dyn BufRead, take: &mut dyn FnMut(Sample) -> Result<()>) -> Result<Vec<String>> {
+    follow_log(log, &Cell::default(), take)
+}
+
 /// Reads a log to its end, handing over each sample as soon as it is whole. The first one is the
 /// baseline that the first interval starts from. Returns what the user should be warned of.
-pub fn read_log(log: &mut dyn BufRead, take: &mut dyn FnMut(Sample) -> Result<()>) -> Result<Vec<String>> {
+/// After each line, `promising` says whether samples are worth waiting for.
+pub fn follow_log(
+    log: &mut dyn BufRead,
+    promising: &Cell<bool>,
+    take: &mut dyn FnMut(Sample) -> Result<()>,
+) -> Result<Vec<String>> {
     let mut lines = Lines::new(log);
     let mut sink = Sink::new(take);
     let mut readers = Readers::default();
     while let Some(line) = lines.next()? {
         readers.read(&line, &mut sink).with_context(|| format!("line {}", line.number))?;
+        promising.set(readers.pcm.has_header() || readers.perf.is_promising());
     }
     readers.finish(&mut sink)?;
     sink.finish()

@@ -102,9 +102,6 @@ impl<'a> Sink<'a> {
     /// Starts a run of the tool, with the baseline of its first interval.
     pub fn begin(&mut self, layout: Layout, time: Timestamp) -> Result<()> {
         ensure!(layout.groups.len() <= MOST_SERIES, too_many_series());
-        for caveat in &layout.caveats {
-            self.warn(caveat.text.clone());
-        }
         self.counts = vec![Count::default(); layout.groups.len()];
         self.layout = Arc::new(Layout { epoch: self.layout.epoch + 1, ..layout });
         self.elapsed = Duration::ZERO;

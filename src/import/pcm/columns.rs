@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use crate::import::number::{self, ThreeDigits};
 use crate::import::sink::{self, MOST_SERIES, too_many_series};
 use crate::machine::{Tier, distinct};
-use crate::sample::{ChannelInfo, Layout, MemoryInfo, Place, Quantity, Source};
+use crate::sample::{ChannelInfo, Gap, Layout, MemoryInfo, Metric, Place, Problem, Quantity, Source};
 use crate::units::{ChannelId, SocketId};
 
 /// Every column that is read is in MB/s, or in millions a second.
@@ -132,8 +132,10 @@ impl Columns {
     }
 
     /// Chooses between each tier's channels and its socket figure. Under `-mm` the channels are all 0.
-    pub fn plan(&self, first_rates: &[f64]) -> Plan {
-        let uneven = self.uneven(first_rates);
+    pub fn plan(&self, first_rows: &[&[f64]]) -> Plan {
+        let each: Vec<_> = first_rows.iter().flat_map(|rates| self.uneven(rates)).collect();
+        let mut uneven = distinct(each.iter().copied());
+        uneven.retain(|memory| 2 * each.iter().filter(|other| *other == memory).count() > first_rows.len());
         let memory = |column: &Column| (column.topic.socket, column.topic.tier);
         let mut by_channel = distinct(self.known.iter().filter(|column| column.channel.is_some()).map(memory));
         by_channel.retain(|memory| !uneven.contains(memory));
@@ -143,7 +145,7 @@ impl Columns {
                 sources.push(at);
             }
         }
-        Plan { sources, by_channel }
+        Plan { sources, by_channel, uneven }
     }
 }
 
@@ -151,6 +153,8 @@ impl Columns {
 pub struct Plan {
     sources: Vec<usize>,
     by_channel: Vec<(SocketId, Option<Tier>)>,
+    /// The tiers whose channels are not used, as they do not add up in most of the first rows.
+    uneven: Vec<(SocketId, Option<Tier>)>,
 }
 
 impl Plan {
@@ -187,7 +191,10 @@ impl Plan {
             }
         };
         let tiers = distinct(used().filter_map(|column| Some((column.topic.socket, column.topic.tier?))));
+        let problem = Problem::new("the log's channels do not add up to their socket's figure, as under -mm");
+        let gap = |socket| Gap { figure: Metric::Channels, socket: Some(socket), problem: problem.clone() };
         let layout = Layout {
+            gaps: distinct(self.uneven.iter().map(|(socket, _)| *socket)).into_iter().map(gap).collect(),
             sockets: distinct(used().map(|column| Some(column.topic.socket))),
             memories: tiers.into_iter().map(memory).collect(),
             ..Layout::default()

@@ -12,7 +12,7 @@ use super::lines::{Line, cells};
 use super::number::BadNumber;
 use super::sink::Sink;
 use columns::Columns;
-use run::{Row, Run};
+use run::{PcmRun, Row};
 
 /// The date, the time, and the reads, writes and total of one socket.
 const FEWEST_CELLS: usize = 5;
@@ -29,7 +29,7 @@ pub struct Reader {
 
 struct Table {
     separator: &'static str,
-    run: Run,
+    run: PcmRun,
 }
 
 impl Reader {
@@ -59,7 +59,7 @@ impl Reader {
         match &mut self.table {
             Some(table) if table.separator == separator && table.run.columns == columns => table.run.header_again(),
             table => {
-                if let Some(mut former) = table.replace(Table { separator, run: Run::new(columns) }) {
+                if let Some(mut former) = table.replace(Table { separator, run: PcmRun::new(columns) }) {
                     former.run.finish(sink)?;
                 }
             }
@@ -92,7 +92,7 @@ impl Table {
             return Ok(());
         }
         match (moment(date, time), columns.rates(&cells)) {
-            (Ok(time), Ok(rates)) => self.run.push(Row { line: line.number, time, rates: Some(rates) }, sink),
+            (Ok(time), Ok(rates)) => self.run.push(Row { time, rates: Some(rates) }, line.number, sink),
             (_, Err(error)) if matches!(error.downcast_ref(), Some(BadNumber::Ambiguous(_))) => Err(error),
             (Err(error), Ok(_)) => Err(error),
             (_, Err(_)) if !line.ended => {
@@ -101,7 +101,7 @@ impl Table {
             }
             (time, Err(error)) => {
                 sink.warn(format!("line {}: {error}", line.number));
-                time.map_or(Ok(()), |time| self.run.push(Row { line: line.number, time, rates: None }, sink))
+                time.map_or(Ok(()), |time| self.run.push(Row { time, rates: None }, line.number, sink))
             }
         }
     }

@@ -1,6 +1,7 @@
 //! `perf stat`: one row for each event, place and interval, among whatever else was printed.
 
 mod event;
+mod pace;
 mod plan;
 mod row;
 mod run;
@@ -19,7 +20,7 @@ use super::sink::Sink;
 use event::Meaning;
 use plan::Counter;
 use row::{Form, Row};
-use run::Run;
+use run::PerfRun;
 
 const EVENTS_TO_RECORD: &str = "this perf log has no memory traffic events. Record with `perf stat -a -I 1000 \
     --per-socket -e EVENTS`, where EVENTS is
@@ -32,7 +33,8 @@ const EVENTS_TO_RECORD: &str = "this perf log has no memory traffic events. Reco
 
 #[derive(Default)]
 pub struct Reader {
-    run: Run,
+    run: PerfRun,
+    has_first_line: bool,
     has_rows: bool,
     has_memory_events: bool,
     has_traffic_events: bool,
@@ -51,21 +53,29 @@ impl Reader {
         self.has_memory_events
     }
 
+    /// Whether a log that goes on like this will give intervals.
+    pub fn is_promising(&self) -> bool {
+        if self.has_rows() { self.has_traffic_events && self.run.is_timed() } else { self.has_first_line }
+    }
+
     pub fn read(&mut self, line: &Line, sink: &mut Sink) -> Result<()> {
         let text = line.text.trim().to_lowercase().replace('\u{a0}', " ");
         if let Some(date) = text.trim_start_matches('"').strip_prefix("# started on ") {
-            self.next_run(Run::started(start_time(date)), sink)?;
+            self.has_first_line = true;
+            self.next_run(PerfRun::started(start_time(date)), sink)?;
         } else if text.starts_with("performance counter stats for") {
             self.has_rows = true;
         } else if let Some(elapsed) = elapsed_time(&text) {
             if !self.run.is_timed() {
                 self.run.set_length(elapsed);
-                self.next_run(Run::default(), sink)?;
+                self.next_run(PerfRun::default(), sink)?;
             }
         } else if let Some(row) = syntax::row(&text) {
             self.read_row(&row, line, sink)?;
         } else if let Some((counter, share)) = self.latest.as_ref().zip(syntax::share_after_metric(&text)) {
             self.run.set_share(counter, share);
+        } else if line.ended && !text.trim_start_matches(['"', ' ']).starts_with("summary") && looks_like_a_row(&text) {
+            sink.warn(format!("line {}: this row is damaged or mixed with other output, and is left out", line.number));
         }
         if !self.has_memory_events && self.unread.is_none() && looks_like_a_row(&text) {
             self.unread = Some(line.number);
@@ -88,7 +98,7 @@ impl Reader {
                 return Ok(());
             }
             if self.run.ends_before(row, &counter) {
-                self.next_run(Run::default(), sink)?;
+                self.next_run(PerfRun::default(), sink)?;
             }
             self.run.add(&counter, row, line.number, sink)?;
             (self.has_rows, self.has_memory_events) = (true, true);
@@ -99,7 +109,7 @@ impl Reader {
         Ok(())
     }
 
-    fn next_run(&mut self, next: Run, sink: &mut Sink) -> Result<()> {
+    fn next_run(&mut self, next: PerfRun, sink: &mut Sink) -> Result<()> {
         std::mem::replace(&mut self.run, next).finish(sink)
     }
 

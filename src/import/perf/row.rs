@@ -61,9 +61,13 @@ pub struct Row {
 }
 
 impl Row {
+    pub fn was_counted(&self) -> bool {
+        !self.value.starts_with('<')
+    }
+
     /// The value in the row's own unit. `None` for `<not counted>` and `<not supported>`.
     pub fn number(&self) -> Result<Option<f64>> {
-        if self.value.starts_with('<') {
+        if !self.was_counted() {
             return Ok(None);
         }
         // perf prints two decimals or none. Only a file that was saved again can have three.

@@ -7,8 +7,10 @@ use anyhow::{Result, ensure};
 use jiff::Timestamp;
 
 use super::event::{Family, Meaning};
+use super::pace::{Covered, Pace, Step};
 use super::plan::{Counter, Plan, Seen};
 use super::row::{Form, Row};
+use crate::import::number::BadNumber;
 use crate::import::sink::{Amount, MOST_SERIES, Sink, too_many_series};
 
 /// The first intervals together show what is counted, as any one of them may lack a row.
@@ -17,9 +19,11 @@ const INTERVALS_TO_PLAN: usize = 3;
 const MOST_COPIES: u32 = 3;
 const LONGEST_EVENT: usize = 200;
 
+#[derive(Default)]
 struct Entry {
     value: Option<f64>,
     share: Option<f64>,
+    run_time: Option<Duration>,
     copies: u32,
 }
 
@@ -32,9 +36,7 @@ struct Interval {
 }
 
 #[derive(Default)]
-pub struct Run {
-    /// perf's own first line is there, so the log's start is too.
-    from_start: bool,
+pub struct PerfRun {
     started: Option<Timestamp>,
     seen: BTreeMap<Counter, Seen>,
     first: Option<Counter>,
@@ -50,13 +52,14 @@ struct Going {
     counters: Vec<Counter>,
     origin: Timestamp,
     reached: Duration,
+    pace: Option<Pace>,
     /// The counters whose latest row had a percentage.
     with_share: Vec<Counter>,
 }
 
-impl Run {
+impl PerfRun {
     pub fn started(started: Option<Timestamp>) -> Self {
-        Self { from_start: true, started, ..Self::default() }
+        Self { started, ..Self::default() }
     }
 
     pub fn is_timed(&self) -> bool {
@@ -102,18 +105,24 @@ impl Run {
     }
 
     pub fn add(&mut self, counter: &Counter, row: &Row, line: u64, sink: &mut Sink) -> Result<()> {
-        let value = row.amount(counter.meaning)?;
+        let value = match row.amount(counter.meaning) {
+            Err(error) if matches!(error.downcast_ref(), Some(BadNumber::Malformed(_))) => {
+                sink.warn(format!("line {line}: {error}, so its figure is unknown"));
+                None
+            }
+            value => value?,
+        };
         if self.held.last().is_none_or(|current| current.end != row.time) {
             if self.going.is_some() || self.held.len() >= INTERVALS_TO_PLAN {
                 self.emit_held(sink)?;
             }
             self.held.push(Interval { line, end: row.time, entries: BTreeMap::new() });
         }
-        self.note(counter, row, value.is_some(), line, sink)?;
+        self.note(counter, row, line, sink)?;
         let Some(current) = self.held.last_mut() else { return Ok(()) };
-        let entry = current.entries.entry(counter.clone()).or_insert(Entry { value: None, share: None, copies: 0 });
+        let entry = current.entries.entry(counter.clone()).or_default();
         if entry.value.is_none() {
-            (entry.value, entry.share) = (value, row.share);
+            (entry.value, entry.share, entry.run_time) = (value, row.share, row.run_time);
         }
         entry.copies += 1;
         let event = format_args!("{:.LONGEST_EVENT$}", row.event);
@@ -128,7 +137,8 @@ impl Run {
         Ok(())
     }
 
-    fn note(&mut self, counter: &Counter, row: &Row, counted: bool, line: u64, sink: &mut Sink) -> Result<()> {
+    fn note(&mut self, counter: &Counter, row: &Row, line: u64, sink: &mut Sink) -> Result<()> {
+        let counted = row.was_counted();
         if let Some(seen) = self.seen.get_mut(counter) {
             seen.counted |= counted;
             return Ok(());
@@ -148,11 +158,9 @@ impl Run {
         counters.iter().any(|counter| !interval.entries.contains_key(counter) && self.seen.contains_key(counter))
     }
 
-    /// In a log whose top was cut off, the first interval does not start at 0.
-    fn has_lost_its_start(&self) -> bool {
-        let ends: Vec<_> = self.held.iter().filter_map(|interval| interval.end).collect();
-        let is_late = matches!(ends[..], [first, second, _, ..] if first.div_duration_f64(second - first) > 1.8);
-        is_late && !self.from_start
+    fn held_steps(&self) -> Vec<Step> {
+        let starts = [Duration::ZERO].into_iter().chain(self.held.iter().filter_map(|interval| interval.end));
+        self.held.iter().zip(starts).map(|(interval, start)| interval.step_from(start)).collect()
     }
 
     fn begin(&mut self, sink: &mut Sink) -> Result<Option<Going>> {
@@ -161,7 +169,9 @@ impl Run {
             return Ok(None);
         };
         let mut reached = Duration::ZERO;
-        if self.has_lost_its_start() {
+        let steps = self.held_steps();
+        let pace = Pace::of(steps.clone());
+        if pace.as_ref().zip(steps.first()).is_some_and(|(pace, first)| has_lost_its_start(pace, first)) {
             let first = self.held.remove(0);
             sink.warn(format!("line {}: the log starts in mid-run, so its first interval is left out", first.line));
             reached = first.end.unwrap_or_default();
@@ -171,7 +181,7 @@ impl Run {
         }
         let origin = self.started.unwrap_or(sink.time());
         sink.begin(layout, origin.checked_add(reached)?)?;
-        Ok(Some(Going { counters, origin, reached, with_share: Vec::new() }))
+        Ok(Some(Going { counters, origin, reached, pace, with_share: Vec::new() }))
     }
 
     fn emit_held(&mut self, sink: &mut Sink) -> Result<()> {
@@ -209,6 +219,22 @@ impl Run {
     }
 }
 
+/// In a log whose top was cut off, the first interval does not start at 0.
+fn has_lost_its_start(pace: &Pace, first: &Step) -> bool {
+    if first.enabled.is_empty() { pace.is_long(first) } else { pace.covered(first) != Covered::All }
+}
+
+impl Interval {
+    fn step_from(&self, start: Duration) -> Step {
+        let traffic = self.entries.iter().filter(|(counter, _)| counter.meaning.tier.is_some());
+        let enabled = traffic.filter_map(|(counter, entry)| {
+            let run_time = entry.run_time.filter(|time| !time.is_zero())?;
+            Some((counter.clone(), run_time.as_secs_f64() / entry.share?))
+        });
+        Step { length: self.end.unwrap_or_default().saturating_sub(start), enabled: enabled.collect() }
+    }
+}
+
 impl Going {
     fn emit(&mut self, interval: Interval, sink: &mut Sink) -> Result<()> {
         let Some(end) = interval.end.filter(|end| *end > self.reached) else { return Ok(()) };
@@ -217,9 +243,23 @@ impl Going {
             Some(Amount { value: entry.value?, share: entry.share.unwrap_or(1.0) })
         };
         let amounts: Vec<_> = self.counters.iter().map(amount).collect();
-        let length = end - std::mem::replace(&mut self.reached, end);
+        let step = interval.step_from(std::mem::replace(&mut self.reached, end));
+        let covered = self.pace.as_ref().map_or(Covered::All, |pace| pace.covered(&step));
+        let length = match covered {
+            Covered::All => step.length,
+            Covered::Last(length) => length,
+            Covered::Unknown => Duration::ZERO,
+        };
+        if covered != Covered::All {
+            let (line, lost) = (interval.line, step.length - length);
+            sink.warn(format!(
+                "line {line}: rows seem to be lost before this one: {:.3} s are unknown",
+                lost.as_secs_f64()
+            ));
+            sink.interval(self.origin.checked_add(end - length)?, lost, &vec![None; amounts.len()])?;
+        }
         let with_share = interval.entries.into_iter().filter(|(_, entry)| entry.share.is_some());
         self.with_share = with_share.map(|(counter, _)| counter).collect();
-        sink.interval(self.origin.checked_add(end)?, length, &amounts)
+        if length.is_zero() { Ok(()) } else { sink.interval(self.origin.checked_add(end)?, length, &amounts) }
     }
 }

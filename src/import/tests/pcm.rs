@@ -1,4 +1,5 @@
 use super::*;
+use crate::sample::Metric;
 use crate::units::SocketId;
 
 const HEADER: &str = "\
@@ -59,6 +60,7 @@ fn hbm_near_hits_and_four_sockets_are_read() {
     let (frames, warnings) = read(&log);
     assert_eq!(totals(&log), [Some(120_000_000)]);
     assert!(memory(&frames[0], 3, Tier::Dram).channels.is_empty(), "channels that do not add up are not used");
+    assert!(frames[0].gap(Metric::Channels, None).unwrap().problem.reason.contains("do not add up"));
     assert_eq!(memory(&frames[0], 3, Tier::Hbm).channels[0].rate.total.unwrap().get(), 600e6);
     assert_eq!(frames[0].sockets[3].near_hit.unwrap().get(), 0.75);
     assert!(warnings.contains("its totals assume 1 s"));
@@ -117,4 +119,43 @@ fn a_damaged_row_blanks_its_own_interval() {
         assert_eq!(totals(&log), [RATE, None, RATE]);
         assert!(read(&log).1.starts_with("line 4: "));
     }
+}
+
+/// Rows at so many seconds after ten.
+fn at(seconds: &[u32]) -> String {
+    let times: Vec<_> = seconds.iter().map(|at| format!("2026-01-31,10:{:02}:{:02}.000", at / 60, at % 60)).collect();
+    rows(&times.iter().map(String::as_str).collect::<Vec<_>>())
+}
+
+#[test]
+fn a_jump_is_a_gap_wherever_it_comes() {
+    let cases: [&[u32]; 4] =
+        [&[0, 600, 601, 602], &[0, 1, 600], &[0, 1, 2, 600, 1200, 1201], &[0, 1, 2, 600, 1200, 1800, 2400]];
+    for seconds in cases {
+        let (frames, warnings) = read(&at(seconds));
+        let measured = frames.iter().filter(|frame| frame.total.total.is_some()).map(|frame| frame.interval.as_secs());
+        assert_eq!(measured.collect::<Vec<_>>(), vec![1; seconds.len()], "{seconds:?}");
+        assert!(warnings.contains("the time jumps ahead"));
+    }
+}
+
+#[test]
+fn a_repeated_row_counts_once() {
+    let log = at(&[0, 0, 1, 2, 2, 3]);
+    assert_eq!((totals(&log), lengths(&log)), (vec![RATE; 4], vec![1; 4]));
+    assert!(read(&log).1.contains("rows that repeat"));
+}
+
+#[test]
+fn coarse_or_reversed_times_are_refused_with_their_cause() {
+    let coarse = refusal(&at(&[0, 0, 1, 1]).replacen("1200.50", "1200.75", 2));
+    assert!(coarse.starts_with("line 4: ") && coarse.contains("lost their seconds or fractions"), "{coarse}");
+    assert!(refusal(&at(&[15, 10, 5])).starts_with("line 5: the times run backwards"));
+}
+
+#[test]
+fn a_bad_first_row_does_not_cost_the_channels() {
+    let log = at(&[0, 1, 2]).replacen("1200.50", "0.00", 1);
+    assert_eq!(totals(&log), [None, RATE, RATE]);
+    assert_eq!(memory(&read(&log).0[1], 0, Tier::Dram).channels.len(), 2);
 }

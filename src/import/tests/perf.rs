@@ -22,8 +22,9 @@ fn every_form_of_a_real_log_gives_the_true_rate() {
                  metrics.txt metrics-summary.csv multiplexed.txt multiplexed.csv german.txt german.csv german.json \
                  french.txt indian.txt swiss.txt";
     for name in timed.split(' ') {
-        let frames = read(&fixture(&format!("perf-{name}"))).0;
+        let (frames, warnings) = read(&fixture(&format!("perf-{name}")));
         assert_eq!(frames.len(), 3, "{name}");
+        assert!(!warnings.contains("line "), "{name}: {warnings}");
         assert_near(frames[1].total.total, TOTAL);
         assert_eq!(frames[1].total.total.unwrap().estimated, name.starts_with("multiplexed"), "{name}");
         let ids: Vec<_> = frames[1].sockets.iter().map(|socket| socket.id).collect();
@@ -102,7 +103,9 @@ fn a_sum_that_lacks_a_part_is_unknown() {
     let local = ["S0,1,1,,local_processor_read_data_beats_cs0", "S1,1,1,,local_processor_read_data_beats_cs0"];
     for rows in [&halves[..], &channels, &local] {
         assert_eq!(totals(&second(1, rows)), [None]);
-        assert!(read(&second(1, rows)).1.contains("lacks some events of a sum"));
+        let (frames, warnings) = read(&second(1, rows));
+        assert!(frames[0].caveats().any(|caveat| caveat.text.contains("lacks some events of a sum")));
+        assert_eq!(warnings, "", "a caveat is told once, by its frames");
     }
 }
 
@@ -150,6 +153,54 @@ fn a_log_without_its_top_loses_its_first_interval() {
     let log = cas(500, "1") + &cas(501, "2") + &cas(502, "3");
     assert_eq!(totals(&log), [Some(192), Some(256)]);
     assert!(read(&log).1.contains("starts in mid-run"));
+    assert_eq!(totals(&format!("# started on Mon Dec  4 14:24:26 2017\n{log}")), [Some(192), Some(256)]);
+    assert_eq!(totals(&(cas(500, "1") + &cas(501, "2"))), [Some(192)]);
+}
+
+/// 64 bytes a second in each `(end, length)`, with its run time or in the plain form.
+fn steady(intervals: &[(f64, f64)], with_run_time: bool) -> String {
+    let row = |(end, length): &(f64, f64)| match (64.0 * length, with_run_time) {
+        (bytes, true) => format!("{end:.9},{bytes},Bytes,unc_m_cas_count.all,{:.0},100.00,,\n", length * 6e9),
+        (bytes, false) => format!("{end:.9} {bytes} Bytes unc_m_cas_count.all\n"),
+    };
+    intervals.iter().map(row).collect()
+}
+
+#[test]
+fn a_lost_interval_is_unknown_and_does_not_dilute_the_next() {
+    let (rate, start) = (Some(64), [(1.0, 1.0), (2.0, 1.0)]);
+    for next in [4.0, 104.0] {
+        let intervals = [&start[..], &[(next, 1.0), (next + 1.0, 1.0)]].concat();
+        assert_eq!(totals(&steady(&intervals, true)), [rate, rate, None, rate, rate]);
+        assert_eq!(totals(&steady(&intervals, false)), [rate, rate, None, rate]);
+        assert!(read(&steady(&intervals, true)).1.starts_with("line 3: rows seem to be lost"));
+    }
+    let mixed = (1..5).map(|end| cas(end, "1")).collect::<String>() + "progress 50%";
+    let log = mixed + &cas(5, "1").replace("\n5", "\nprogress 51%5") + &cas(6, "2");
+    assert_eq!(totals(&log)[3..], [Some(128), None, Some(192)]);
+    assert!(["line 9: this row is damaged", "line 10: this row is damaged"].iter().all(|w| read(&log).1.contains(w)));
+}
+
+#[test]
+fn late_and_short_intervals_are_not_taken_for_losses() {
+    let cases: [(&[_], &[_]); 4] = [
+        (&[(1.0, 1.0), (2.0, 1.0), (5.0, 3.0), (6.0, 1.0)], &[true]),
+        (&[(1.0, 1.0), (2.0, 1.0), (4.5, 2.5), (5.5, 1.0)], &[true, false]),
+        (&[(1.0, 1.0), (1.25, 0.25)], &[true, false]),
+        (&[(1.0, 1.0), (2.0, 1.0), (2.25, 0.25)], &[true, false]),
+    ];
+    for (intervals, forms) in cases {
+        for log in forms.iter().map(|with_run_time| steady(intervals, *with_run_time)) {
+            assert_eq!((totals(&log), read(&log).1), (vec![Some(64); intervals.len()], String::new()), "{log}");
+        }
+    }
+}
+
+#[test]
+fn a_malformed_number_blanks_only_itself() {
+    let log = cas(1, "1") + &cas(2, "10.00.0") + &cas(3, "2");
+    assert_eq!(totals(&log), [Some(128), None, Some(192)]);
+    assert!(read(&log).1.starts_with("line 3: `10.00.0` is not a number"));
 }
 
 #[test]

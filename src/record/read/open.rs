@@ -83,7 +83,7 @@ impl Opener {
         }
         check_log(Window::new(source.clone(), source.size()?).get(0, START)?)?;
         if self.follow {
-            return self.spooled(Spooled::start(&self.name, &self.context, |spool| spool.convert(spool.tail(file)))?);
+            return self.spooled(Spooled::start(&self.name, &self.context, |spool| spool.follow(file, STARTUP))?);
         }
         self.recording(&Spooled::start(&self.name, &self.context, |spool| spool.convert(file))?.join()?)
     }

@@ -1,5 +1,6 @@
 //! Copies a pipe, or converts a log, into an unlinked temporary recording, which can then be read in any order.
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::sync::{Arc, OnceLock, Weak};
@@ -10,12 +11,12 @@ use anyhow::{Context as _, Result, anyhow, ensure};
 
 use super::context::Context;
 use super::source::{Bytes, Growth, READ_SIZE, Source};
-use crate::import::read_log;
+use crate::import::follow_log;
 use crate::record::format::Encoder;
 
 /// How often a file is looked at for more.
 pub const POLL: Duration = Duration::from_millis(20);
-/// How long a followed file may be silent before its first sample.
+/// How long a followed file may be silent before it shows what it is.
 pub const STARTUP: Duration = Duration::from_secs(5);
 
 const CRASHED: &str = "its reader crashed";
@@ -87,8 +88,19 @@ impl Spool {
     }
 
     pub fn convert(&mut self, log: impl Read) -> Result<()> {
+        self.convert_noting(log, &Cell::default())
+    }
+
+    /// Converts `log`, with its end a wait for more, as in `tail -f`. What is no log gets only so much `patience`.
+    pub fn follow(&mut self, log: File, patience: Duration) -> Result<()> {
+        let promising = &Cell::default();
+        self.convert_noting(Tailed { log, source: self.source.clone(), promising, patience }, promising)
+    }
+
+    fn convert_noting(&mut self, log: impl Read, promising: &Cell<bool>) -> Result<()> {
         let mut encoder = Encoder::new()?;
-        let outcome = read_log(&mut BufReader::new(log), &mut |sample| self.append(&encoder.push(&sample)?));
+        let outcome =
+            follow_log(&mut BufReader::new(log), promising, &mut |sample| self.append(&encoder.push(&sample)?));
         if self.file.metadata()?.len() > 0 {
             self.append(&encoder.finish()?)?;
         }
@@ -104,11 +116,6 @@ impl Spool {
             return self.copy(input.start.as_slice().chain(input.input));
         }
         outcome
-    }
-
-    /// `log`, with its end a wait for more, as in `tail -f`.
-    pub fn tail(&self, log: File) -> impl Read + use<> {
-        Tailed { log, source: self.source.clone() }
     }
 }
 
@@ -144,19 +151,21 @@ impl<R: Read> Read for Remembered<R> {
     }
 }
 
-struct Tailed {
+struct Tailed<'a> {
     log: File,
+    promising: &'a Cell<bool>,
+    patience: Duration,
     source: Weak<Source>,
 }
 
-impl Read for Tailed {
+impl Read for Tailed<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let since = Instant::now();
         loop {
             let count = self.log.read(buffer)?;
             let Some(source) = self.source.upgrade().filter(|_| count == 0) else { return Ok(count) };
-            // A file that gives no sample is probably no log, and only its end brings the reason.
-            if source.size()? == 0 && since.elapsed() > STARTUP {
+            // Only its end brings the reason why a file is of no use.
+            if source.size()? == 0 && !self.promising.get() && since.elapsed() >= self.patience {
                 return Ok(0);
             }
             if io::Seek::stream_position(&mut self.log)? > self.log.metadata()?.len() {
@@ -164,5 +173,35 @@ impl Read for Tailed {
             }
             std::thread::sleep(5 * POLL);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn followed(log: &tempfile::NamedTempFile) -> Spooled {
+        let file = log.reopen().unwrap();
+        Spooled::start("log", &Arc::default(), |spool| spool.follow(file, Duration::ZERO)).unwrap()
+    }
+
+    #[test]
+    fn a_young_log_is_waited_for_and_other_text_is_not() {
+        let row = |second| format!("{second}.000000000,1,,unc_m_cas_count.all,1000000000,100.00,,\n");
+        for start in ["# started on Mon Dec  4 14:24:26 2017\n".to_owned(), row(1)] {
+            let mut log = tempfile::NamedTempFile::new().unwrap();
+            log.write_all(start.as_bytes()).unwrap();
+            let spooled = followed(&log);
+            std::thread::sleep(5 * POLL);
+            log.write_all((2..7).map(row).collect::<String>().as_bytes()).unwrap();
+            while spooled.source.may_grow() && spooled.source.size().unwrap() == 0 {
+                std::thread::sleep(POLL);
+            }
+            std::thread::sleep(POLL);
+            assert!(spooled.source.may_grow());
+        }
+        let mut notes = tempfile::NamedTempFile::new().unwrap();
+        notes.write_all(b"dear diary\n").unwrap();
+        assert!(followed(&notes).join().is_err());
     }
 }

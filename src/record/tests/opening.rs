@@ -14,10 +14,11 @@ fn each_kind_of_wrong_file_gets_its_own_message() {
 
     let mut foreign = std::io::Cursor::new(Vec::new());
     mcap::WriteOptions::new().profile("ros2").create(&mut foreign).unwrap().finish().unwrap();
-    let cases: [(&[u8], &str); 6] = [
+    let cases: [(&[u8], &str); 7] = [
         (b"dear diary\n", "pcm-memory"),
         (b"", "it is empty"),
         (b"\x1f\x8b\x08\0\0\0", "zcat"),
+        (b"\xff\xfe,\0,\0S\0", "UTF-16 text; save it as UTF-8"),
         (b"PERFILE2h\0\0", "perf's binary data"),
         (foreign.get_ref(), "another program's MCAP"),
         (&mcap::MAGIC[..5], "no whole sample"),

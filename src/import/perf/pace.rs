@@ -1,0 +1,63 @@
+//! Tells an interval that was long from one that follows lost rows. Both show as a long step in the timestamps.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::plan::Counter;
+
+/// A step of this many times the usual one has room for a lost interval.
+const TOO_LONG: f64 = 1.8;
+/// perf keeps to its interval about this well.
+const DRIFT: f64 = 0.03;
+/// In a shorter step, run times and timestamps need not agree.
+const SHORTEST_PACE: Duration = Duration::from_millis(5);
+
+/// From one timestamp to the next.
+#[derive(Clone)]
+pub struct Step {
+    pub length: Duration,
+    /// The seconds that each traffic counter was enabled for, times a number that is constant but unknown.
+    pub enabled: BTreeMap<Counter, f64>,
+}
+
+/// How much of a step its counts cover.
+#[derive(PartialEq)]
+pub enum Covered {
+    All,
+    Last(Duration),
+    Unknown,
+}
+
+/// The usual step of a run, which `-I` fixes.
+pub struct Pace(Step);
+
+impl Pace {
+    /// From a run's first steps. Any one of three may be odd. Of two, the second may be cut short by perf's end.
+    pub fn of(mut steps: Vec<Step>) -> Option<Self> {
+        if steps.len() == 2 && steps.iter().any(|step| step.enabled.is_empty()) {
+            steps.pop();
+        }
+        steps.retain(|step| step.length >= SHORTEST_PACE);
+        steps.sort_by_key(|step| step.length);
+        let middle = steps.len().checked_sub(1)? / 2;
+        Some(Self(steps.swap_remove(middle)))
+    }
+
+    pub fn is_long(&self, step: &Step) -> bool {
+        step.length.div_duration_f64(self.0.length) > TOO_LONG
+    }
+
+    pub fn covered(&self, step: &Step) -> Covered {
+        if !self.is_long(step) {
+            return Covered::All;
+        }
+        let times = step.length.div_duration_f64(self.0.length);
+        let growths = step.enabled.iter().filter_map(|(counter, enabled)| Some(enabled / self.0.enabled.get(counter)?));
+        match growths.reduce(f64::max) {
+            Some(growth) if times > TOO_LONG * growth => Covered::Last(self.0.length.mul_f64(growth)),
+            // With no run time to go by, a whole number of intervals is taken for a loss, and any other for a delay.
+            None if (times / times.round() - 1.0).abs() < DRIFT => Covered::Unknown,
+            _ => Covered::All,
+        }
+    }
+}
