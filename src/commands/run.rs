@@ -5,7 +5,7 @@ mod output;
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
@@ -18,7 +18,7 @@ use super::{Misuse, say};
 use crate::collect::Sampler;
 use crate::export::Feed;
 use crate::paths::sudo_caller;
-use crate::record::{self, Recorder};
+use crate::record::{self, Destination, Recorder, STANDARD_STREAM};
 use crate::report::{CommandReport, Summary};
 use crate::sample::{Marker, Mode};
 
@@ -66,22 +66,21 @@ enum Format {
 pub fn run(mut args: Args) -> Result<ExitCode> {
     args.counters.interval.get_or_insert(USUAL_INTERVAL);
     let mut output = Output::open(args.output.as_deref(), args.force)?;
-    if args.record.as_deref().is_some_and(|path| path == Path::new("-") || output.is_at(path)) {
+    if args.record.as_deref().is_some_and(|path| path == STANDARD_STREAM || output.is_at(path)) {
         bail!(Misuse("give --record a file of its own, apart from the report and the command's output".into()));
     }
-    let (sampler, recorder) = child::without_signals(|| {
-        let sampler = args.counters.start(Mode::Basic, args.record.is_some())?;
-        let options = record::Options { force: args.force, ..Default::default() };
-        let recorder =
-            args.record.as_deref().map(|path| Recorder::start(sampler.ring(), path, &options)).transpose()?;
-        Ok((sampler, recorder))
-    })?;
-    let measured = measure(&args, &sampler)?;
-    let recorded = recorder.map_or(Ok(()), Recorder::finish);
-    let report = match measured {
+    // While signals still end memtop, since a named pipe waits here for its reader.
+    let options = record::Options { force: args.force, ..Default::default() };
+    let destination = args.record.as_deref().map(|path| Destination::file(path, &options)).transpose()?;
+    let sampler = child::without_signals(|| args.counters.start(Mode::Basic, args.record.is_some()))?;
+    // An earlier recording is overwritten only once the command has started.
+    let mut recorder = None;
+    let record = || recorder = destination.map(|destination| Recorder::start_at(destination, sampler.ring(), None));
+    let report = match measure(&args, &sampler, record)? {
         Ok(report) => report,
         Err(error) => return Ok(not_started(&args, &error)),
     };
+    let recorded = recorder.map_or(Ok(()), |recorder| recorder?.finish());
     let delivered = deliver(&report, args.format, &mut output);
     let failures: Vec<_> = [recorded, delivered].into_iter().filter_map(Result::err).collect();
     failures.iter().for_each(|failure| say(format_args!("{failure:#}")));
@@ -89,7 +88,7 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
 }
 
 /// Runs the command between two samples. The inner error is why it could not start.
-fn measure(args: &Args, sampler: &Sampler) -> Result<io::Result<CommandReport>> {
+fn measure(args: &Args, sampler: &Sampler, once_started: impl FnOnce()) -> Result<io::Result<CommandReport>> {
     let command: Vec<String> = args.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
     std::thread::sleep(BACKGROUND);
     let launch = Launch::prepare(&args.command[0], &args.command[1..], sudo_caller().filter(|_| !args.as_root))?;
@@ -100,6 +99,8 @@ fn measure(args: &Args, sampler: &Sampler) -> Result<io::Result<CommandReport>> 
         Ok(running) => running,
         Err(error) => return Ok(Err(error)),
     };
+    // The watched signals are blocked by now, and so stay away from any thread that this starts.
+    once_started();
     let status = loop {
         match running.wait(SUMMING_PERIOD)? {
             Some(status) => break status,
@@ -144,11 +145,6 @@ impl Sums {
 
 /// Says why, and gives the status that a shell would.
 fn not_started(args: &Args, error: &io::Error) -> ExitCode {
-    // A recording of nothing would only be in the way of the next try.
-    if let Some(path) = args.record.as_deref().filter(|path| path.symlink_metadata().is_ok_and(|found| found.is_file()))
-    {
-        let _ = std::fs::remove_file(path);
-    }
     let missing = error.kind() == ErrorKind::NotFound;
     let remedy = match (missing, sudo_caller()) {
         (true, Some(_)) => "sudo has its own PATH, so give the full path",

@@ -97,6 +97,33 @@ fn a_command_that_cannot_start_gets_a_shells_status() {
 }
 
 #[test]
+fn a_command_that_cannot_start_leaves_the_files_as_they_were() {
+    let home = Home::new();
+    fs::write(home.path("kept"), "an earlier recording").unwrap();
+    home.outcome("run --force --record kept --output new -- ./missing").assert_fails(127, "cannot run");
+    home.outcome("run --force --record new --output kept -- ./missing").assert_fails(127, "cannot run");
+    home.outcome("run --record kept --output new -- true").assert_fails(1, "--force");
+    assert_eq!(fs::read_to_string(home.path("kept")).unwrap(), "an earlier recording");
+    assert!(!home.path("new").exists());
+
+    assert_eq!(home.outcome("run --force --record kept -- true").code, Some(0));
+    let summed = home.outcome("report kept").out;
+    assert!(summed.contains("true starts") && summed.contains("true ends"), "{summed}");
+}
+
+#[test]
+fn a_signal_ends_the_wait_for_a_pipes_reader() {
+    let home = Home::new();
+    rustix::fs::mkfifoat(rustix::fs::CWD, home.path("pipe"), rustix::fs::Mode::RWXU).unwrap();
+    let mut run = Background(home.memtop("run --output report --record pipe -- true").spawn().unwrap());
+    while !home.path("report").exists() {
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+    std::thread::sleep(std::time::Duration::from_millis(100));
+    assert_eq!(run.end_with(Signal::SIGTERM), None);
+}
+
+#[test]
 fn a_bad_destination_fails_before_the_command_runs() {
     let home = Home::new();
     fs::write(home.path("kept"), "an earlier report").unwrap();

@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::Result;
 use jiff::Timestamp;
 
+use super::outlet::Outlet;
 use super::rotation::{Folder, Rotation};
-use super::sink::Sink;
 use crate::record::STANDARD_STREAM;
 
 #[derive(Clone, Debug, Default)]
@@ -19,7 +19,7 @@ pub struct Options {
 
 /// Opened, with nothing written or overwritten yet.
 pub struct Destination {
-    pub(super) sink: Sink,
+    pub(super) outlet: Outlet,
     pub(super) folder: Option<Folder>,
     pub(super) options: Options,
 }
@@ -27,26 +27,30 @@ pub struct Destination {
 impl Destination {
     /// `-` is standard output. A named pipe makes this wait for its reader.
     pub fn file(path: &Path, options: &Options) -> Result<Self> {
-        let sink = if path == STANDARD_STREAM { Sink::standard_output() } else { Sink::create(path, options) };
-        Ok(Self { sink: sink?, folder: None, options: options.clone() })
+        let outlet = if path == STANDARD_STREAM { Outlet::standard_output() } else { Outlet::create(path, options) };
+        Ok(Self { outlet: outlet?, folder: None, options: options.clone() })
     }
 
     pub fn folder(path: &Path, rotation: Rotation, options: &Options) -> Result<Self> {
         let mut folder = Folder::create(path, rotation)?;
-        Ok(Self { sink: folder.next_file(Timestamp::now(), options)?, folder: Some(folder), options: options.clone() })
+        Ok(Self {
+            outlet: folder.next_file(Timestamp::now(), options)?,
+            folder: Some(folder),
+            options: options.clone(),
+        })
     }
 
     pub(super) fn write(&mut self, bytes: &[u8]) -> Result<()> {
         if let Some(folder) = &mut self.folder {
             folder.make_room(bytes.len())?;
         }
-        self.sink.write(bytes)
+        self.outlet.write(bytes)
     }
 
     /// In a folder, goes on in a new file.
     pub(super) fn rotate(&mut self, time: Timestamp) -> Result<()> {
         if let Some(folder) = &mut self.folder {
-            self.sink = folder.next_file(time, &self.options)?;
+            self.outlet = folder.next_file(time, &self.options)?;
         }
         Ok(())
     }

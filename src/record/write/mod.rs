@@ -1,9 +1,9 @@
 //! Writes the ring's samples to a file, a pipe or a folder.
 
 mod destination;
+mod outlet;
 mod recorder;
 mod rotation;
-mod sink;
 mod tape;
 
 pub use destination::{Destination, Options};

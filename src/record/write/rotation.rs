@@ -11,7 +11,7 @@ use jiff::civil::DateTime;
 use jiff::{SignedDuration, Timestamp};
 
 use super::Options;
-use super::sink::Sink;
+use super::outlet::Outlet;
 use crate::paths;
 use crate::record::format;
 use crate::units::Bytes;
@@ -70,7 +70,7 @@ impl Folder {
     }
 
     /// The name sorts last even if the clock has stepped back, so that the cap never takes the newest for the oldest.
-    pub fn next_file(&mut self, time: Timestamp, options: &Options) -> Result<Sink> {
+    pub fn next_file(&mut self, time: Timestamp, options: &Options) -> Result<Outlet> {
         let entries = fs::read_dir(&self.path).with_context(|| format!("cannot list {}", self.path.display()))?;
         let mut named: Vec<_> = entries.flatten().filter_map(|entry| time_named(&entry)).collect();
         named.sort_by_key(|file| file.named);
@@ -79,7 +79,7 @@ impl Folder {
         self.finished = named.into_iter().filter(|file| self.cap().is_some() && is_recording(&file.path)).collect();
         self.finished_size = self.finished.iter().map(|file| file.size).sum();
         self.current_size = 0;
-        Sink::create(&self.path.join(time.strftime(NAME).to_string()), &Options { force: false, ..options.clone() })
+        Outlet::create(&self.path.join(time.strftime(NAME).to_string()), &Options { force: false, ..options.clone() })
     }
 
     /// Deletes the oldest recordings until the current one can grow by `size`.

@@ -62,6 +62,6 @@ impl Tape {
         if self.last.is_some() {
             self.destination.write(&self.encoder.finish()?)?;
         }
-        self.destination.sink.close()
+        self.destination.outlet.close()
     }
 }

@@ -17,7 +17,7 @@ use crate::paths;
 /// About the most that a power cut loses.
 const SYNC_PERIOD: Duration = Duration::from_secs(30);
 
-pub struct Sink {
+pub struct Outlet {
     file: Arc<File>,
     name: String,
     on_disk: bool,
@@ -29,7 +29,7 @@ pub struct Sink {
     syncing: Option<JoinHandle<io::Result<()>>>,
 }
 
-impl Sink {
+impl Outlet {
     pub fn standard_output() -> Result<Self> {
         Self::new(io::stdout().as_fd().try_clone_to_owned()?.into(), "standard output".to_owned())
     }
@@ -56,10 +56,10 @@ impl Sink {
         if existing.is_none() {
             hand_to_sudo_caller(&file, path);
         }
-        let mut sink = Self::new(file, name)?;
-        sink.overwriting = overwrites.then_some(mode);
-        sink.unused = existing.is_none().then(|| path.to_owned());
-        Ok(sink)
+        let mut outlet = Self::new(file, name)?;
+        outlet.overwriting = overwrites.then_some(mode);
+        outlet.unused = existing.is_none().then(|| path.to_owned());
+        Ok(outlet)
     }
 
     fn new(file: File, name: String) -> Result<Self> {
@@ -116,7 +116,7 @@ impl Sink {
     }
 }
 
-impl Drop for Sink {
+impl Drop for Outlet {
     fn drop(&mut self) {
         if let Some(path) = &self.unused {
             let _ = paths::creating(path, || std::fs::remove_file(path));
