@@ -53,3 +53,27 @@ fn every_command_gets_a_man_page_with_its_flags() {
     assert_eq!(memtop(home.path(), &["generate", "bash", "--into", "x"]).status.code(), Some(2));
     assert_eq!(memtop(home.path(), &["generate", "man", "--into", "man/man1/memtop.1"]).status.code(), Some(1));
 }
+
+#[test]
+fn a_platform_file_that_does_not_apply_is_listed_with_the_reason() {
+    assert!(printed(&["doctor"]).contains("Own tables none in "));
+    let home = tempfile::tempdir().unwrap();
+    let folder = home.path().join(".config/memtop/platforms");
+    let table = r#"
+        source = "a test"
+        part = [{ id = "any", title = "Any" }]
+        [[recipe]]
+        role = "dram"
+        [[recipe.unit]]
+        pmu = ["mistyped{}"]
+        sees = "socket"
+        group = [{ events = [{ name = "READS", on = "reads", counts = "read_bytes" }] }]
+    "#;
+    std::fs::create_dir_all(&folder).unwrap();
+    std::fs::write(folder.join("mine.toml"), table).unwrap();
+    let page = String::from_utf8(memtop(home.path(), &["doctor"]).stdout).unwrap();
+    assert!(page.contains("  mine.toml: not in use\n      Why: dram: no PMU is called mistyped{}\n"), "{page}");
+    let report: Value = serde_json::from_slice(&memtop(home.path(), &["doctor", "--format", "json"]).stdout).unwrap();
+    let file = &report["platform_files"][0];
+    assert_eq!((file["path"].as_str(), &file["in_use"]), (folder.join("mine.toml").to_str(), &false.into()));
+}

@@ -32,6 +32,7 @@ use crate::host::{self, Root};
 use crate::machine::Machine;
 use crate::paths;
 use crate::peak::Peaks;
+use crate::sample::Problem;
 use crate::units::Bytes;
 
 pub const FULL: Duration = Duration::from_secs(20);
@@ -69,7 +70,7 @@ impl Settings {
 }
 
 /// The peaks saved for this host and hardware; empty if there are none.
-pub fn saved_peaks(machine: &Machine) -> Result<Peaks> {
+pub fn saved_peaks(machine: &Machine) -> Result<Peaks, Problem> {
     paths::state_dir().map_or(Ok(Peaks::default()), |state| store::load(&store::file(&state, machine), machine))
 }
 

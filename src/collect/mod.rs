@@ -20,6 +20,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+pub use self::plan::choose;
 use self::setup::Environment;
 use self::ticker::{Order, Ticker};
 use crate::host::Root;

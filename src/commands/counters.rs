@@ -8,7 +8,7 @@ use super::say;
 use crate::collect::{Options, Sampler};
 use crate::host::{self, Root};
 use crate::peak::Peaks;
-use crate::sample::Mode;
+use crate::sample::{Mode, Problem};
 use crate::units::{BytesPerSec, parse_duration};
 
 pub const SHORTEST_INTERVAL: Duration = Duration::from_millis(10);
@@ -61,20 +61,25 @@ impl CounterArgs {
 
     /// Starts sampling this machine against its saved peak. `--basic` turns `processes` off.
     pub fn start(&self, usual: Mode, processes: bool) -> Result<Sampler> {
+        let (sampler, rejected_calibration) = self.start_quietly(usual, processes)?;
+        rejected_calibration.into_iter().for_each(say);
+        Ok(sampler)
+    }
+
+    /// Leaves it to the caller to say why the saved calibration is not used, if it is not.
+    pub fn start_quietly(&self, usual: Mode, processes: bool) -> Result<(Sampler, Option<Problem>)> {
         let machine = host::discover(&Root::system());
-        let saved = crate::calibrate::saved_peaks(&machine).unwrap_or_else(|error| {
-            say(format_args!("{error:#}"));
-            Peaks::default()
-        });
+        let saved = crate::calibrate::saved_peaks(&machine);
+        let rejected_calibration = saved.as_ref().err().cloned();
         let mode = self.mode(usual);
         let options = Options {
             mode,
             interval: self.interval(),
-            peaks: Peaks { given: self.peak, ..saved },
+            peaks: Peaks { given: self.peak, ..saved.unwrap_or_default() },
             probe: self.probe,
             processes: processes && mode != Mode::Basic,
             isolated: self.isolated,
         };
-        Sampler::start(machine, options)
+        Ok((Sampler::start(machine, options)?, rejected_calibration))
     }
 }

@@ -46,14 +46,18 @@ pub fn run(args: Args) -> Result<ExitCode> {
     Terminal::check("memtop stat")?;
     block_on(async {
         let (shutdown, wake) = (Shutdown::listen()?, Wake::default());
-        let sampler = counters.start(usual_mode, false)?;
+        let (sampler, rejected_calibration) = counters.start_quietly(usual_mode, false)?;
         let mut player = Player::new(Box::new(sampler.ring().clone()), HISTORY, wake.clone())?;
         player.follow()?;
         let mut live = Live::new(sampler, counters.interval(), args.no_processes, wake.clone());
         if let Some(path) = &args.record {
             live.record(path, args.force)?;
         }
-        show(Shell::new(live.feed(), player, panes, theme), Some(live), mouse, wake, shutdown).await
+        let mut shell = Shell::new(live.feed(), player, panes, theme);
+        if let Some(problem) = rejected_calibration {
+            live.reject_calibration(problem, &mut shell.notices);
+        }
+        show(shell, Some(live), mouse, wake, shutdown).await
     })
 }
 

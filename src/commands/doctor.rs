@@ -8,8 +8,12 @@ use anyhow::{Context, Result};
 
 use super::counters::CounterArgs;
 use super::say;
-use crate::doctor;
+use crate::collect::Sampler;
+use crate::doctor::{self, UserFiles, UserTables};
+use crate::host::{self, Root};
+use crate::machine::Machine;
 use crate::model::{Deriver, Frame};
+use crate::paths;
 use crate::sample::Mode;
 
 /// Long enough for every group to have several turns on the counters.
@@ -39,10 +43,13 @@ enum Format {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let frame = observe()?;
+    let counters = CounterArgs { interval: Some(INTERVAL), probe: true, ..CounterArgs::default() };
+    let (sampler, rejected_calibration) = counters.start_quietly(Mode::All, true)?;
+    let frame = observe(sampler)?;
+    let files = UserFiles { rejected_calibration, tables: user_tables(&frame.layout.machine)? };
     let page = match args.format {
-        Format::Text => doctor::text(&frame),
-        Format::Json => format!("{:#}\n", doctor::json(&frame)),
+        Format::Text => doctor::text(&frame, &files),
+        Format::Json => format!("{:#}\n", doctor::json(&frame, &files)),
     };
     let written = std::io::stdout().write_all(page.as_bytes());
     let failures = if args.check { doctor::failures(&frame) } else { Vec::new() };
@@ -55,10 +62,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+fn user_tables(machine: &Machine) -> Result<Option<UserTables>> {
+    let folder = paths::config_dir().map(|config| config.join("platforms"));
+    folder.map(|folder| UserTables::survey(folder, machine, &host::pmus(&Root::system()))).transpose()
+}
+
 /// The first ordinary frame in which the slower collectors have reported, or else the last one tried.
-fn observe() -> Result<Frame> {
-    let counters = CounterArgs { interval: Some(INTERVAL), probe: true, ..CounterArgs::default() };
-    let sampler = counters.start(Mode::All, true)?;
+fn observe(sampler: Sampler) -> Result<Frame> {
     let mut deriver = Deriver::default();
     let mut next = 0;
     loop {

@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::{Event, Finding, Remark, Subject, failures, findings};
+use super::{Event, Finding, Remark, Subject, UserFiles, UserTables, failures, findings};
 use crate::machine::Tier;
 use crate::model::{Frame, Socket};
 
-pub fn json(frame: &Frame) -> Value {
-    let (findings, failures) = (findings(frame), failures(frame));
+pub fn json(frame: &Frame, files: &UserFiles) -> Value {
+    let (findings, failures) = (findings(frame, files.rejected_calibration.as_ref()), failures(frame));
     let (figures, warnings): (Vec<_>, Vec<_>) =
         findings.iter().partition(|it| matches!(it.subject, Subject::Figure(_)));
     let machine = &frame.layout.machine;
@@ -17,6 +17,7 @@ pub fn json(frame: &Frame) -> Value {
         "kernel": machine.kernel,
         "processor": machine.processor.name,
         "platforms": frame.layout.platforms,
+        "platform_files": files.tables.iter().flat_map(platform_files).collect::<Vec<_>>(),
         "sockets": frame.sockets.iter().map(socket).collect::<Vec<_>>(),
         "figures": figures.into_iter().map(figure).collect::<Vec<_>>(),
         "warnings": warnings.into_iter().flat_map(warning).collect::<Vec<_>>(),
@@ -28,10 +29,24 @@ fn name(subject: Subject) -> &'static str {
     match subject {
         Subject::Figure(metric) => metric.name(),
         Subject::Discovery => "discovery",
+        Subject::Calibration => "calibration",
         Subject::EmptyChannels => "empty_channels",
         Subject::UnevenChannels => "uneven_channels",
         Subject::UnevenSockets => "uneven_sockets",
     }
+}
+
+fn platform_files(tables: &UserTables) -> impl Iterator<Item = Value> {
+    tables.files.iter().map(|file| {
+        let problems =
+            file.problems.iter().map(|problem| json!({ "reason": problem.reason, "remedy": problem.remedy }));
+        json!({
+            "path": tables.folder.join(&file.name).to_string_lossy(),
+            "in_use": !file.roles.is_empty(),
+            "roles": file.roles,
+            "problems": problems.collect::<Vec<_>>(),
+        })
+    })
 }
 
 fn socket(socket: &Socket) -> Value {

@@ -1,18 +1,30 @@
-//! What can be measured, why not the rest, and how to get it. A pure function of a frame, live or recorded.
+//! What can be measured, why not the rest, and how to get it. The findings follow from a frame, live or recorded.
 
 mod figures;
 mod json;
 mod population;
 mod presence;
+mod sections;
+mod tables;
 mod text;
 
 pub use json::json;
+pub use sections::{Section, sections};
+pub use tables::UserTables;
 pub use text::text;
 
 use crate::machine::Tier;
 use crate::model::Frame;
 use crate::sample::{Metric, Problem, Source};
 use crate::units::SocketId;
+
+/// What became of the user's own files, which no frame tells.
+#[derive(Default)]
+pub struct UserFiles {
+    pub rejected_calibration: Option<Problem>,
+    /// `None` without a home.
+    pub tables: Option<UserTables>,
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Finding {
@@ -32,6 +44,8 @@ pub enum Subject {
     Figure(Metric),
     /// Something about the machine could not be read.
     Discovery,
+    /// The saved one is not used.
+    Calibration,
     EmptyChannels,
     UnevenChannels,
     UnevenSockets,
@@ -64,11 +78,13 @@ pub struct Remark {
 }
 
 /// The warnings about the machine, then one finding for each [`Metric`].
-pub fn findings(frame: &Frame) -> Vec<Finding> {
+pub fn findings(frame: &Frame, rejected_calibration: Option<&Problem>) -> Vec<Finding> {
+    let rejected = remarks(frame, rejected_calibration.into_iter().map(|problem| (None, problem.clone())));
+    let calibration = Finding::warning(Subject::Calibration, "The saved calibration is not used", rejected);
     let lacks = frame.layout.machine.lacks.iter().map(|lack| (None, problem_of_lack(lack)));
     let discovery = Finding::warning(Subject::Discovery, "Not known about this machine", remarks(frame, lacks));
     let figures = Metric::ALL.iter().map(|&metric| figures::finding(frame, metric));
-    population::findings(frame).into_iter().chain(discovery).chain(figures).collect()
+    calibration.into_iter().chain(population::findings(frame)).chain(discovery).chain(figures).collect()
 }
 
 /// Why `--check` fails, each as a sentence. An estimate from core counters is no reading of the bandwidth.

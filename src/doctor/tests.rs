@@ -7,6 +7,10 @@ fn frame(layout: Layout) -> Frame {
     Simulation::new(layout).frame(Load::BUSY)
 }
 
+fn text(frame: &Frame) -> String {
+    super::text(frame, &UserFiles::default())
+}
+
 /// A server on which these channels, each with its socket, carry nothing.
 fn with_silent(layout: Layout, silent: &[(u32, u32)]) -> Frame {
     let place =
@@ -17,7 +21,7 @@ fn with_silent(layout: Layout, silent: &[(u32, u32)]) -> Frame {
 }
 
 fn about(frame: &Frame, subject: Subject) -> Finding {
-    findings(frame).into_iter().find(|finding| finding.subject == subject).unwrap()
+    findings(frame, None).into_iter().find(|finding| finding.subject == subject).unwrap()
 }
 
 #[test]
@@ -25,7 +29,7 @@ fn every_figure_has_a_finding_and_every_unavailable_one_a_reason() {
     for frame in
         [server(2, 6, 2), laptop(), amd_server(), no_counters()].map(frame).into_iter().chain([Frame::default()])
     {
-        let findings = findings(&frame);
+        let findings = findings(&frame, None);
         assert_eq!(findings.len(), Metric::ALL.len());
         assert!(findings.iter().all(|it| it.status != Status::Unavailable || !it.problems.is_empty()));
     }
@@ -111,7 +115,7 @@ fn the_text_fits_80_columns_says_each_reason_once_and_stays_text() {
 
 #[test]
 fn the_json_gives_status_reason_and_remedy() {
-    let json = json(&frame(no_counters()));
+    let json = json(&frame(no_counters()), &UserFiles::default());
     assert_eq!((&json["schema"], &json["check"]["passed"]), (&1.into(), &false.into()));
     let gap = serde_json::json!({
         "sockets": null, "reason": "this virtual machine has no memory counters", "remedy": "run memtop on bare metal",
@@ -120,4 +124,14 @@ fn the_json_gives_status_reason_and_remedy() {
         "figure": "dram", "title": "DRAM bandwidth", "status": "unavailable", "events": [], "gaps": [gap], "caveats": [],
     });
     assert_eq!(json["figures"][0], expected);
+}
+
+#[test]
+fn a_rejected_calibration_is_a_warning() {
+    let rejected_calibration = Some(Problem::new("it is damaged").remedy("replace it"));
+    let (frame, files) = (frame(laptop()), UserFiles { rejected_calibration, tables: None });
+    let text = super::text(&frame, &files);
+    assert!(text.contains("Warnings\n  The saved calibration is not used\n      Why: it is damaged\n"), "{text}");
+    let warning = &json(&frame, &files)["warnings"][0];
+    assert_eq!((&warning["kind"], &warning["remedy"]), (&"calibration".into(), &"replace it".into()));
 }

@@ -2,7 +2,7 @@
 
 use textwrap::{Options, WordSeparator, WordSplitter};
 
-use super::{Event, Finding, Remark, Status, findings, grouped, listed};
+use super::{Event, Section, UserFiles, UserTables, findings, grouped, listed, sections};
 use crate::machine::{Machine, Module, Tier};
 use crate::model::{Frame, Socket};
 use crate::text::{counted, printable};
@@ -10,33 +10,12 @@ use crate::text::{counted, printable};
 const WIDTH: usize = 80;
 const DETAIL: &str = "      ";
 
-pub fn text(frame: &Frame) -> String {
-    let findings = findings(frame);
-    let with = |status: Status| findings.iter().filter(move |finding| finding.status == status);
+pub fn text(frame: &Frame, files: &UserFiles) -> String {
     let mut page = Page::default();
     page.describe(frame);
-    page.section("Warnings", with(Status::Warning).map(|it| (vec![it.title], &it.problems)), |page, remarks| {
-        remarks.iter().for_each(|remark| page.remark(remark));
-    });
-    for (heading, status) in
-        [("Measured", Status::Measured), ("Estimated (multiplexed or inferred)", Status::Estimated)]
-    {
-        page.section(heading, titles_by(with(status), |it| [&it.events]), |page, events| page.events(events));
-    }
-    let known = || with(Status::Measured).chain(with(Status::Estimated));
-    page.section("Doubtful", titles_by(known(), |it| &it.caveats), Page::remark);
-    page.section("Unavailable in part", titles_by(known(), |it| &it.problems), Page::remark);
-    page.section("Unavailable", titles_by(with(Status::Unavailable), |it| &it.problems), Page::remark);
+    files.tables.iter().for_each(|tables| page.tables(tables));
+    sections(&findings(frame, files.rejected_calibration.as_ref())).iter().for_each(|section| page.section(section));
     page.0
-}
-
-/// The figures that share each key, such as a reason.
-fn titles_by<'a, K: PartialEq, Keys: IntoIterator<Item = K>>(
-    findings: impl Iterator<Item = &'a Finding>,
-    keys: impl Fn(&'a Finding) -> Keys,
-) -> impl Iterator<Item = (Vec<&'static str>, K)> {
-    let pairs = findings.flat_map(|finding| keys(finding).into_iter().map(|key| (key, finding.title)));
-    grouped(pairs).into_iter().map(|(key, titles)| (titles, key))
 }
 
 #[derive(Default)]
@@ -52,26 +31,38 @@ impl Page {
         self.0.push('\n');
     }
 
-    fn section<T>(
-        &mut self,
-        heading: &str,
-        entries: impl Iterator<Item = (Vec<&'static str>, T)>,
-        details: impl Fn(&mut Self, T),
-    ) {
-        for (number, (titles, entry)) in entries.enumerate() {
-            if number == 0 {
-                self.put("", "");
-                self.put("", heading);
-            }
-            self.put("  ", &titles.join("; "));
-            details(self, entry);
+    fn heading(&mut self, heading: &str) {
+        self.put("", "");
+        self.put("", heading);
+    }
+
+    fn section(&mut self, section: &Section) {
+        self.heading(section.heading);
+        for entry in &section.entries {
+            self.put("  ", &entry.titles.join("; "));
+            self.events(entry.events);
+            entry.remarks.iter().for_each(|remark| self.why(&remark.reason(), remark.problem.remedy.as_deref()));
         }
     }
 
-    fn remark(&mut self, remark: &Remark) {
-        self.put(&format!("{DETAIL}Why: "), &remark.reason());
-        if let Some(remedy) = &remark.problem.remedy {
+    fn why(&mut self, reason: &str, remedy: Option<&str>) {
+        self.put(&format!("{DETAIL}Why: "), reason);
+        if let Some(remedy) = remedy {
             self.put(&format!("{DETAIL}Fix: "), remedy);
+        }
+    }
+
+    /// Names the folder even if it is empty, which is how a file in another one shows.
+    fn tables(&mut self, tables: &UserTables) {
+        if tables.files.is_empty() {
+            return self.put("Own tables ", &format!("none in {}", tables.folder.display()));
+        }
+        self.heading(&format!("Own tables, in {}", tables.folder.display()));
+        for file in &tables.files {
+            let state =
+                if file.roles.is_empty() { "not in use".into() } else { format!("in use for {}", listed(&file.roles)) };
+            self.put("  ", &format!("{}: {state}", file.name));
+            file.problems.iter().for_each(|problem| self.why(&problem.reason, problem.remedy.as_deref()));
         }
     }
 

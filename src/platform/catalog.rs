@@ -19,6 +19,9 @@ const MOST_BYTES: u64 = 1_000_000;
 
 pub struct Catalog {
     tables: Vec<Table>,
+    /// Those of the first tables.
+    user_paths: Vec<PathBuf>,
+    misnamed: Vec<PathBuf>,
 }
 
 impl Catalog {
@@ -26,9 +29,12 @@ impl Catalog {
     /// with the generic ones last.
     pub fn load(processor: &Processor, user_folder: Option<&Path>) -> Result<Self> {
         let mut tables = Vec::new();
-        for path in user_folder.map(user_files).transpose()?.unwrap_or_default() {
+        let files = user_folder.map(user_files).transpose()?.unwrap_or_default();
+        let (user_paths, misnamed): (Vec<_>, _) =
+            files.into_iter().partition(|path| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml")));
+        for path in &user_paths {
             let name = path.to_string_lossy();
-            let text = read_text(&path).with_context(|| format!("cannot read {}", printable(&name)))?;
+            let text = read_text(path).with_context(|| format!("cannot read {}", printable(&name)))?;
             tables.push(parse(&name, &text)?);
         }
         for (name, text) in BUILT_IN {
@@ -36,7 +42,13 @@ impl Catalog {
                 tables.push(parse(name, text)?);
             }
         }
-        Ok(Self { tables })
+        Ok(Self { tables, user_paths, misnamed })
+    }
+
+    /// The files in the user's folder, each with its table unless its name kept it from being read.
+    pub fn user_files(&self) -> impl Iterator<Item = (&Path, Option<&Table>)> {
+        let tables = self.tables.iter().take(self.user_paths.len()).map(Some).chain(std::iter::repeat(None));
+        self.user_paths.iter().chain(&self.misnamed).map(PathBuf::as_path).zip(tables)
     }
 
     /// Each table with its first part that matches, in order of preference.
@@ -82,10 +94,7 @@ fn user_files(folder: &Path) -> Result<Vec<PathBuf>> {
         Err(error) if error.kind() == ErrorKind::NotFound || !folder.is_dir() => return Ok(Vec::new()),
         listed => listed.with_context(|| format!("cannot list {}", printable(&folder.to_string_lossy())))?,
     };
-    paths.retain(|path| {
-        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        name.ends_with(".toml") && !name.starts_with('.')
-    });
+    paths.retain(|path| !path.file_name().unwrap_or_default().to_string_lossy().starts_with('.'));
     paths.sort();
     Ok(paths)
 }

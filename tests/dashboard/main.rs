@@ -1,5 +1,6 @@
 //! The real binary in a pseudo-terminal.
 
+mod calibration;
 mod config;
 mod pty;
 mod replay;

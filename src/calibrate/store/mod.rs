@@ -1,14 +1,17 @@
 //! Saved peaks: one file for each host and hardware, since homes are shared.
 
+use std::fs::Permissions;
 use std::io::{ErrorKind, Read, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::machine::{Machine, Slot, distinct};
 use crate::paths;
 use crate::peak::{MeasuredPeak, Peaks};
+use crate::sample::Problem;
 use crate::units::Bytes;
 
 const VERSION: u64 = 1;
@@ -77,25 +80,26 @@ pub fn file(state: &Path, machine: &Machine) -> PathBuf {
 }
 
 /// Empty if nothing is saved.
-pub fn load(path: &Path, machine: &Machine) -> Result<Peaks> {
+pub fn load(path: &Path, machine: &Machine) -> Result<Peaks, Problem> {
     let shown = path.display();
+    let replace = |reason: String| Problem::new(reason).remedy("run `memtop calibrate` to replace it");
     let bytes = match read(path) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
             return Ok(Peaks::default());
         }
-        read => read.with_context(|| format!("cannot read the calibration {shown}"))?,
+        read => read.map_err(|error| {
+            Problem::new(format!("cannot read the calibration {shown} ({error})"))
+                .remedy("make it a file that this user may read")
+        })?,
     };
     if let Some(version) = newer_version(&bytes) {
-        bail!("the calibration {shown} has version {version}, from a newer memtop: upgrade this one to use it");
+        let reason = format!("the calibration {shown} has version {version}, from a newer memtop");
+        return Err(Problem::new(reason).remedy("upgrade this one to use it"));
     }
-    let saved = match parse(&bytes) {
-        Ok(saved) => saved,
-        Err(error) => bail!("the calibration {shown} is damaged ({error}): run `memtop calibrate` to replace it"),
-    };
-    ensure!(
-        saved.memory.matches(&Fitted::of(machine)),
-        "the memory has changed since the calibration {shown}: run `memtop calibrate` to replace it"
-    );
+    let saved = parse(&bytes).map_err(|error| replace(format!("the calibration {shown} is damaged ({error})")))?;
+    if !saved.memory.matches(&Fitted::of(machine)) {
+        return Err(replace(format!("the memory has changed since the calibration {shown}")));
+    }
     Ok(Peaks { given: None, ..saved.peaks })
 }
 
@@ -133,7 +137,8 @@ pub fn save(path: &Path, machine: &Machine, peaks: Peaks, force: bool) -> Result
     let folder = path.parent().unwrap_or(path);
     let write = || -> Result<()> {
         std::fs::create_dir_all(folder)?;
-        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+        // The ordinary mode, less the umask: a service reads what root has saved.
+        let mut draft = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
         writeln!(draft, "{}", serde_json::to_string_pretty(&saved)?)?;
         draft.as_file().sync_all()?;
         draft.persist(path).map_err(|failure| failure.error)?;

@@ -88,3 +88,12 @@ fn a_newer_file_is_neither_read_nor_replaced_unasked() {
     save(file.path(), &server(), peaks.clone(), true).unwrap();
     assert_eq!(load(file.path(), &server()).unwrap(), peaks);
 }
+
+#[test]
+fn a_saved_file_has_the_mode_of_any_other() {
+    let state = tempfile::tempdir().unwrap();
+    let (saved, plain) = (file(state.path(), &server()), state.path().join("plain"));
+    save(&saved, &server(), loaded(VERSION_1, &server()).unwrap(), false).unwrap();
+    std::fs::write(&plain, "").unwrap();
+    assert_eq!(saved.metadata().unwrap().permissions(), plain.metadata().unwrap().permissions());
+}

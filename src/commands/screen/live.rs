@@ -11,6 +11,7 @@ use crate::calibrate::Outcome;
 use crate::collect::Sampler;
 use crate::record::{self, Recorder, Status};
 use crate::replay::Wake;
+use crate::sample::Problem;
 use crate::ui::shell::{Feed, LiveRequest, LiveStatus, Notices, Shell};
 
 /// With a long interval, the first figures come after this, not after a whole one.
@@ -71,6 +72,12 @@ impl Live {
         Ok(())
     }
 
+    /// Says why the saved calibration is not used: now, and in the Machine pane until there is a new one.
+    pub fn reject_calibration(&mut self, problem: Problem, notices: &mut Notices) {
+        notices.warn_and_keep(problem.to_string());
+        self.status.rejected_calibration = Some(problem);
+    }
+
     fn watch_processes(&mut self) {
         if !std::mem::replace(&mut self.watching_processes, true) {
             self.sampler.start_processes();
@@ -111,6 +118,7 @@ impl Live {
             match result {
                 Ok(Some(Outcome { peaks: Some(peaks), summary })) => {
                     self.sampler.set_peaks(peaks);
+                    self.status.rejected_calibration = None;
                     notices.tell_and_keep(summary);
                 }
                 Ok(Some(Outcome { peaks: None, summary })) => notices.warn_and_keep(summary),

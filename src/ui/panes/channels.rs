@@ -36,6 +36,7 @@ pub const LISTING: Listing = Listing {
         Column::picture(Field::Total, 2, 10).up_to(120),
     ],
     orders: &[Field::Channel],
+    sortable: |_| true,
 };
 
 /// The overview has room for few channels, so it starts with the busiest.
@@ -137,7 +138,15 @@ fn draw_rows(
         (_, None) => Phrase::default(),
     };
     let top_right = Phrase::dim("rates in GB/s");
-    let extras = Extras { frame: scene.frame, top_right, notes, last_row: None, heading: &heading, picture: &picture };
+    let extras = Extras {
+        frame: scene.frame,
+        top_right,
+        excerpt: None,
+        notes,
+        last_row: None,
+        heading: &heading,
+        picture: &picture,
+    };
     table.draw(painter, area, listing, rows, extras);
 }
 

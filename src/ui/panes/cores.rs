@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 
 use super::draw::{Painter, Phrase, meter};
-use super::table::{Column, Extras, Listed, Listing, Table, written};
+use super::table::{Column, Extras, Listed, Listing, Table, is_figure, written};
 use super::{heat_map, wording};
 use crate::filter::{Field, Row};
 use crate::model::{Cpu, Frame};
@@ -29,11 +29,15 @@ const TABLE: Listing = Listing {
         Column::picture(Field::Stall, 5, 10).up_to(80),
     ],
     orders: &[Field::Cpu],
+    sortable: |_| true,
 };
 
 /// Its order chooses the figure that it shows.
-const HEAT_MAP: Listing =
-    Listing { orders: &[Field::Stall, Field::Offcore, Field::L1d, Field::Traffic, Field::Busy], ..TABLE };
+const HEAT_MAP: Listing = Listing {
+    orders: &[Field::Stall, Field::Offcore, Field::L1d, Field::Traffic, Field::Busy],
+    sortable: is_figure,
+    ..TABLE
+};
 
 pub fn listing(heat_map: bool) -> &'static Listing {
     if heat_map { &HEAT_MAP } else { &TABLE }
@@ -68,7 +72,14 @@ pub fn draw(painter: &mut Painter, area: Rect, frame: &Frame, table: &mut Table,
     let picture = |cpu: &&Cpu, _: &Column, width| {
         cpu.stall.map(|stall| meter::bar(stall.get(), width, meter::level(stall.get()))).unwrap_or_default()
     };
-    let extras =
-        Extras { frame, top_right, notes, last_row: None, heading: &|_, _| Some(String::new()), picture: &picture };
+    let extras = Extras {
+        frame,
+        top_right,
+        excerpt: None,
+        notes,
+        last_row: None,
+        heading: &|_, _| Some(String::new()),
+        picture: &picture,
+    };
     table.draw(painter, area, &TABLE, &rows, extras);
 }

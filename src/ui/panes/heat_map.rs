@@ -26,8 +26,7 @@ pub fn draw(painter: &mut Painter, area: Rect, frame: &Frame, table: &mut Table,
     let mut cpus: Vec<_> = frame.cpus.iter().collect();
     cpus.sort_by_key(|cpu| cpu.socket);
     let cpus = table.narrow(cpus);
-    let field = Some(table.order(listing).field).filter(|field| field.kind() != Kind::Whole);
-    let heat = Heat::new(field.unwrap_or(table.usual_order(listing).field), &cpus);
+    let heat = Heat::new(table.order(listing).field, &cpus);
 
     let mut body = area.inner(Margin::new(2, 1));
     let mut notes = Phrase::flow(table.position().into_iter().flat_map(|at| figures(cpus[at])), body.width);
@@ -44,6 +43,7 @@ pub fn draw(painter: &mut Painter, area: Rect, frame: &Frame, table: &mut Table,
         painter,
         area,
         listing,
+        ("shows: ", heat.field.name().to_owned()),
         Border { top_right, bottom_left: heat.legend(tile), bottom_right, ..Border::default() },
     );
     painter.lines(below, notes);

@@ -8,7 +8,7 @@ use super::wording::heading;
 use crate::machine::distinct;
 use crate::model::{Frame, explain};
 use crate::sample::Metric;
-use crate::ui::theme::Role;
+use crate::ui::theme::{Role, Theme};
 
 const KEYS: [(&str, &str); 11] = [
     ("1-6 Tab", "open a pane"),
@@ -45,8 +45,8 @@ impl Help {
     pub fn draw(&mut self, painter: &mut Painter, area: Rect, scene: Scene) {
         let area = area.centered_vertically(Constraint::Max(TALLEST));
         painter.clear(area);
-        let figure = self.figure;
-        let keys = |width| keys(scene.shell_keys, width, width < area.width / 2);
+        let (figure, theme) = (self.figure, painter.theme());
+        let keys = |width| keys(scene.shell_keys, theme, width, width < area.width / 2);
         let border = Border {
             top_right: Phrase::new("< >", Role::Accent).and(" other figures", Role::Dim),
             ..Border::titled("Help")
@@ -56,9 +56,12 @@ impl Help {
 }
 
 /// One to a line beside the figure, and packed above it, so that the figure is in view too.
-fn keys(shell_keys: &[(&str, &str)], width: u16, one_to_a_line: bool) -> Vec<Phrase> {
-    let keys =
-        || KEYS.iter().chain(shell_keys).map(|(key, action)| (Phrase::new(key, Role::Accent), Phrase::plain(action)));
+fn keys(shell_keys: &[(&str, &str)], theme: &Theme, width: u16, one_to_a_line: bool) -> Vec<Phrase> {
+    let keys = || {
+        KEYS.iter()
+            .chain(shell_keys)
+            .map(|(key, action)| (Phrase::new(theme.key_names(key), Role::Accent), Phrase::plain(action)))
+    };
     if !one_to_a_line {
         return Phrase::flow(keys().map(|(key, action)| key.and(" ", Role::Text).then(action)), width);
     }

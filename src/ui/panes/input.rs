@@ -93,7 +93,8 @@ impl Panes {
     }
 
     fn table_key(&mut self, code: KeyCode) -> bool {
-        let Some((table, listing, fields)) = self.table() else { return false };
+        let shown = !self.lacks_table();
+        let Some((table, listing, fields)) = self.table().filter(|_| shown) else { return false };
         match code {
             KeyCode::Char('s' | '>' | '.') | KeyCode::F(6) => table.sort_beside(1, listing),
             KeyCode::Char('<' | ',') => table.sort_beside(-1, listing),

@@ -33,7 +33,10 @@ pub fn draw(painter: &mut Painter, mut area: Rect, scene: Scene, scroll: &mut Sc
         }
         wording::note(painter, &mut area, &probe::why_none(scene));
     } else if nodes.iter().all(|node| curve(frame, *node).is_none()) {
-        let problem = Problem::new("there is no calibration").remedy(wording::how_to_calibrate(scene));
+        let problem = Problem {
+            reason: "there is no calibration".into(),
+            remedy: wording::how_to_calibrate(scene).map(Into::into),
+        };
         wording::note(painter, &mut area, &wording::missing("No curve of latency against load", &problem));
     }
     let view = scroll.view(nodes.len(), usize::from(area.height / LOWEST_NODE).max(1), None);

@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use super::Scene;
 use super::draw::{Border, Painter, Phrase, Scroll, page};
 use super::wording::{self, heading};
-use crate::doctor::{self, Finding, Status};
+use crate::doctor::{self, Remark, Status};
 use crate::machine::{Machine, Node, Slot, Tier};
 use crate::model::{Frame, Memory};
 use crate::sample::Layout;
@@ -21,7 +21,7 @@ type Section = (&'static str, Vec<(String, Phrase)>);
 pub fn draw(painter: &mut Painter, area: Rect, scene: Scene, scroll: &mut Scroll) {
     let (frame, machine) = (scene.frame, &scene.frame.layout.machine);
     let hardware = [computer(&frame.layout), memories(frame), peaks(scene), nodes(frame), modules(machine)];
-    let parts: [&dyn Fn(u16) -> _; 2] = [&|width| lines(&hardware, width), &|width| findings(frame, width)];
+    let parts: [&dyn Fn(u16) -> _; 2] = [&|width| lines(&hardware, width), &|width| findings(scene, width)];
     page(painter, area, Border::titled("Machine"), scroll, parts);
 }
 
@@ -110,7 +110,11 @@ fn peaks(scene: Scene) -> Section {
     }
     let calibrated = match peaks.calibrated_at {
         Some(time) => Phrase::plain(format!("{:.0}", frame.layout.machine.zone().to_datetime(time)).replace('T', " ")),
-        None => Phrase::new(format!("never: {}", wording::how_to_calibrate(scene)), Role::Warning),
+        None => {
+            let state = if scene.rejected_calibration.is_some() { "the saved one is not used" } else { "never" };
+            let advised = |how| Phrase::new(format!("{state}: {how}"), Role::Warning);
+            wording::how_to_calibrate(scene).map_or(Phrase::plain(state), advised)
+        }
     };
     entries.push(("Calibrated".to_owned(), calibrated));
     ("Peaks", entries)
@@ -151,38 +155,30 @@ fn modules(machine: &Machine) -> Section {
     ("Modules", machine.slots.iter().map(entry).collect())
 }
 
-/// Warnings first; then every figure with its status, and what is wrong with it.
-fn findings(frame: &Frame, width: u16) -> Vec<Phrase> {
-    let findings = doctor::findings(frame);
+/// Doctor's sections, without the events.
+fn findings(scene: Scene, width: u16) -> Vec<Phrase> {
+    let findings = doctor::findings(scene.frame, scene.rejected_calibration);
     let mut lines = Vec::new();
-    for (title, status, role) in [
-        ("Warnings", Status::Warning, Role::Warning),
-        ("Measured", Status::Measured, Role::Good),
-        ("Estimated (multiplexed or inferred)", Status::Estimated, Role::Accent),
-        ("Unavailable", Status::Unavailable, Role::Text),
-    ] {
-        let mut rest: Vec<_> = findings.iter().filter(|finding| finding.status == status).collect();
-        if !rest.is_empty() {
-            lines.extend([Phrase::default(), heading(title)]);
-        }
-        // Figures that have the same trouble are named together.
-        while let Some(&first) = rest.first() {
-            let alike =
-                rest.extract_if(.., |each| (&each.problems, &each.caveats) == (&first.problems, &first.caveats));
-            lines.extend(Phrase::new(alike.map(|each| each.title).collect::<Vec<_>>().join("; "), role).wrap(width));
-            lines.extend(remarks(first, width));
+    for section in doctor::sections(&findings) {
+        let role = match section.status {
+            Status::Warning => Role::Warning,
+            Status::Measured => Role::Good,
+            Status::Estimated => Role::Accent,
+            Status::Unavailable => Role::Text,
+        };
+        lines.extend([Phrase::default(), heading(section.heading)]);
+        for alike in section.entries.chunk_by(|one, other| one.remarks == other.remarks) {
+            let titles: Vec<_> = alike.iter().flat_map(|entry| entry.titles.iter().copied()).collect();
+            lines.extend(Phrase::new(titles.join("; "), role).wrap(width));
+            lines.extend(alike[0].remarks.iter().flat_map(|each| remark(each, width)));
         }
     }
     lines.into_iter().skip(1).collect()
 }
 
-fn remarks(finding: &Finding, width: u16) -> Vec<Phrase> {
+fn remark(remark: &Remark, width: u16) -> Vec<Phrase> {
     let labelled =
         |label: &str, text: &str| Phrase::dim(label).right(8).and(" ", Role::Dim).hanging(&Phrase::dim(text), width);
-    let problems = finding.problems.iter().map(|remark| ("why:", remark));
-    let remarks = problems.chain(finding.caveats.iter().map(|remark| ("doubt:", remark)));
-    let lines = remarks.flat_map(|(label, remark)| {
-        [labelled(label, &remark.reason()), labelled("fix:", remark.problem.remedy.as_deref().unwrap_or_default())]
-    });
-    lines.flatten().collect()
+    [labelled("why:", &remark.reason()), labelled("fix:", remark.problem.remedy.as_deref().unwrap_or_default())]
+        .concat()
 }

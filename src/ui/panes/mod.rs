@@ -27,6 +27,7 @@ use super::theme::Theme;
 use crate::filter::{ChannelRow, Field, Filter, Row};
 use crate::model::{Consumer, Cpu, Frame};
 use crate::replay::Moment;
+use crate::sample::Problem;
 use crate::text::printable;
 use draw::{Painter, Scroll, Target, cut_bottom, cut_top};
 use help::Help;
@@ -41,10 +42,20 @@ pub struct Scene<'a> {
     pub frame: &'a Frame,
     /// Oldest first, and ending with `frame`. At most [`HISTORY`] of them.
     pub history: &'a [Moment],
-    /// Whether this is the running machine, so that `c` can calibrate it.
-    pub live: bool,
+    pub showing: Showing,
+    /// Why the running machine's saved calibration is not used.
+    pub rejected_calibration: Option<&'a Problem>,
     /// The shell's keys and what they do, for the help.
     pub shell_keys: &'a [(&'a str, &'a str)],
+}
+
+/// It decides what the user can do about a missing figure.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Showing {
+    Live,
+    /// Or a log.
+    Recording,
+    Demo,
 }
 
 /// Enough moments for the widest chart.
@@ -77,6 +88,9 @@ struct Drawn {
     lacks_channels: bool,
     lacks_cpus: bool,
     lacks_bandwidth: bool,
+    lacks_processes: bool,
+    /// The overview was drawn, and had no room for its table.
+    bare_overview: bool,
 }
 
 impl Panes {
@@ -108,8 +122,11 @@ impl Panes {
         self.drawn.lacks_channels =
             self.drawn.lacks_bandwidth || scene.frame.layout.memories.iter().all(|memory| memory.channels.is_empty());
         self.drawn.lacks_cpus = scene.frame.cpus.is_empty() && !scene.frame.interval.is_zero();
+        self.drawn.lacks_processes = scene.frame.processes.is_none() && scene.showing != Showing::Live;
         let tabs = painter.targets.len();
         self.draw_pane(&mut painter, body, scene);
+        self.drawn.bare_overview =
+            self.pane == Pane::Overview && painter.targets.iter().all(|(_, target)| *target != Target::Filter);
         if let Some(help) = &mut self.help {
             painter.targets.truncate(tabs);
             help.draw(&mut painter, body, scene);
@@ -141,9 +158,10 @@ impl Panes {
 
     fn lacks_table(&self) -> bool {
         match self.pane {
-            Pane::Overview | Pane::Channels => self.drawn.lacks_channels,
+            Pane::Overview => self.drawn.lacks_channels || self.drawn.bare_overview,
+            Pane::Channels => self.drawn.lacks_channels,
             Pane::Cores => self.drawn.lacks_cpus,
-            Pane::Processes => false,
+            Pane::Processes => self.drawn.lacks_processes,
             Pane::Latency | Pane::Machine => true,
         }
     }
@@ -151,7 +169,7 @@ impl Panes {
     /// The keys that matter now, for the key line.
     pub fn hints(&self) -> Vec<(&'static str, &'static str)> {
         if self.help.is_some() {
-            return vec![("Esc", "close"), ("<>", "figure"), ("↑↓", "scroll")];
+            return vec![("Esc", "close"), ("←→", "figure"), ("↑↓", "scroll")];
         }
         let own = match self.pane {
             Pane::Machine => Some(("↑↓", "scroll")),
@@ -162,13 +180,18 @@ impl Panes {
             Pane::Processes => Some(("v", if self.by_cgroup { "processes" } else { "cgroups" })),
             Pane::Overview | Pane::Latency => None,
         };
-        let table = [("s", "sort"), ("/", "filter")].into_iter().filter(|_| !self.lacks_table());
+        let sort = if self.pane == Pane::Cores && self.heat_map { "figure" } else { "sort" };
+        let table = [("s", sort), ("/", "filter")].into_iter().filter(|_| !self.lacks_table());
         [("?", "help")].into_iter().chain(self.zoomed.then_some(("z", "unzoom"))).chain(table).chain(own).collect()
     }
 
     /// Takes the place of the key line while a filter is being typed.
-    pub fn prompt(&self, theme: &Theme) -> Option<Line<'static>> {
-        self.prompt.as_ref().map(|prompt| prompt.line(theme, self.drawn.area.width))
+    pub fn prompt(&self, theme: &Theme, width: u16) -> Option<Line<'static>> {
+        self.prompt.as_ref().map(|prompt| prompt.line(theme, width))
+    }
+
+    pub fn is_typing(&self) -> bool {
+        self.prompt.is_some()
     }
 
     /// Whether the pane fills the screen, with no header and no timeline.

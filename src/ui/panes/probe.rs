@@ -4,11 +4,11 @@ use ratatui::layout::Rect;
 
 use super::draw::chart::{self, Scale, Stack};
 use super::draw::{Border, Painter, Phrase, cut_top, grid};
-use super::{Scene, wording};
+use super::{Scene, Showing, wording};
 use crate::machine::distinct;
 use crate::model::Probe;
 use crate::replay::Moment;
-use crate::sample::{Gap, Metric};
+use crate::sample::{Gap, Metric, Origin};
 use crate::ui::theme::Role;
 use crate::units::{Nanoseconds, NodeId};
 
@@ -49,8 +49,13 @@ fn is_off(gap: &Gap) -> bool {
 
 pub fn why_none(scene: Scene) -> Phrase {
     match scene.frame.gap(Metric::Probe, None) {
+        _ if scene.showing == Showing::Demo => Phrase::dim(
+            "The demo has no latency readings: the probe times real memory, and this server is simulated. \
+             Run `memtop` to see this machine's.",
+        ),
+        _ if scene.frame.layout.origin != Origin::Memtop => Phrase::dim("A log has no readings of the latency probe."),
         // Showing the probe is what turns it on.
-        Some(gap) if is_off(gap) && scene.live => {
+        Some(gap) if is_off(gap) && scene.showing == Showing::Live => {
             Phrase::dim("The latency probe runs from now on. This interval has no reading yet.")
         }
         Some(gap) if is_off(gap) => Phrase::dim("The latency probe was off here. To record it, pass --probe."),

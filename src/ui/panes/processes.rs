@@ -6,7 +6,7 @@ use ratatui::layout::Rect;
 
 use super::draw::{Painter, Phrase, meter};
 use super::table::{Column, Extras, Listed, Listing, Table, written};
-use super::{Scene, wording};
+use super::{Scene, Showing, wording};
 use crate::filter::{Field, Row};
 use crate::model::{Consumer, Frame, Processes};
 use crate::sample::Metric;
@@ -39,11 +39,13 @@ const PROCESSES: Listing = Listing {
         Column::new(Field::Cgroup, 5, 16).up_to(80)
     ],
     orders: &[Field::Traffic, Field::Busy],
+    sortable: |field| field != Field::Members,
 };
 
 const CGROUPS: Listing = Listing {
     title: "Cgroups",
     columns: columns![Column::new(Field::Name, 0, 18).up_to(80), Column::new(Field::Members, 2, 8);],
+    sortable: |field| !matches!(field, Field::Pid | Field::Cgroup),
     ..PROCESSES
 };
 
@@ -76,9 +78,10 @@ fn stands_for_nobody(consumer: &Consumer) -> bool {
 pub fn draw(painter: &mut Painter, area: Rect, scene: Scene, table: &mut Table, by_cgroup: bool) {
     let (frame, listing) = (scene.frame, listing(by_cgroup));
     let Some(top) = &frame.processes else {
+        let live = scene.showing == Showing::Live;
         let reason = match frame.gap(Metric::Processes, None) {
-            Some(gap) if !scene.live || frame.new_gaps.contains(gap) => wording::missing("No processes", &gap.problem),
-            _ if scene.live => Phrase::dim("Processes are watched from now on. This interval has none yet."),
+            Some(gap) if !live || frame.new_gaps.contains(gap) => wording::missing("No processes", &gap.problem),
+            _ if live => Phrase::dim("Processes are watched from now on. This interval has none yet."),
             _ => Phrase::dim("No processes were recorded for this interval."),
         };
         return wording::empty_pane(painter, area, listing.title, reason);
@@ -94,14 +97,16 @@ pub fn draw(painter: &mut Painter, area: Rect, scene: Scene, table: &mut Table, 
         (Field::Traffic, None) => Phrase::default(),
         _ => by_node(consumer, width),
     };
-    let several_nodes = frame.layout.machine.nodes.len() > 1;
+    // Only processes are looked up by node.
+    let with_nodes = frame.layout.machine.nodes.len() > 1 && !by_cgroup;
     let heading = |column: &Column, _| match column.field {
-        Field::Resident => several_nodes.then(|| "BY NODE".to_owned()),
+        Field::Resident => with_nodes.then(|| "BY NODE".to_owned()),
         _ => Some(String::new()),
     };
     let extras = Extras {
         frame,
         top_right: wording::views(["process", "cgroup"], by_cgroup),
+        excerpt: Some(format!("the top {} by {}", all.len(), if top.attributed { "traffic" } else { "CPU time" })),
         notes: vec![note(top, frame)],
         last_row: top.unattributed.map(|_| &rest),
         heading: &heading,

@@ -2,10 +2,10 @@
 
 use ratatui::layout::Rect;
 
-use super::Scene;
 use super::draw::{Border, Painter, Phrase, cut_top, sentence};
+use super::{Scene, Showing};
 use crate::model::{Frame, Known};
-use crate::sample::{Metric, Problem};
+use crate::sample::{Metric, Origin, Problem};
 use crate::ui::theme::Role;
 use crate::units::{SocketId, Unit};
 
@@ -53,8 +53,15 @@ pub fn empty_pane(painter: &mut Painter, area: Rect, title: &str, reason: Phrase
     painter.notice(inner, &[reason]);
 }
 
-pub fn how_to_calibrate(scene: Scene) -> &'static str {
-    if scene.live { "press c, or run `memtop calibrate`" } else { "run `memtop calibrate` before recording" }
+/// Or what takes its place, if anything does.
+pub fn how_to_calibrate(scene: Scene) -> Option<&'static str> {
+    let layout = &scene.frame.layout;
+    match (scene.showing, &layout.origin) {
+        (Showing::Live, _) => Some("press c, or run `memtop calibrate`"),
+        (Showing::Recording, Origin::Memtop) => Some("run `memtop calibrate` before recording"),
+        (Showing::Recording, Origin::Log { .. }) => layout.peaks.given.is_none().then_some("for a log, pass --peak"),
+        (Showing::Demo, _) => None,
+    }
 }
 
 /// `v process / cgroup`, with the open view lit.

@@ -2,11 +2,9 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use ratatui::style::Modifier;
 use ratatui::text::{Line, Span};
-use unicode_width::UnicodeWidthStr;
+use textwrap::{Options, WordSplitter};
 
-use super::prompt::{Prompt, Question};
 use super::{Shell, draw_line};
 use crate::replay::Motion;
 use crate::text::printable;
@@ -24,8 +22,8 @@ impl Shell {
             area.width -= width;
             draw_line(&essentials, Rect { x: area.right(), width, ..area }, buffer);
         }
-        let line = (self.prompt.as_ref().map(|prompt| self.prompt_line(prompt)))
-            .or_else(|| self.panes.prompt(&self.theme))
+        let line = (self.prompt.as_ref().map(|prompt| prompt.line(&self.theme, area.width)))
+            .or_else(|| self.panes.prompt(&self.theme, area.width))
             .or_else(|| self.work_line())
             .unwrap_or_else(|| self.key_line(area.width.into()));
         draw_line(&line, area, buffer);
@@ -36,19 +34,10 @@ impl Shell {
     }
 
     fn hint(&self, (key, action): Hint) -> [Span<'static>; 2] {
-        [self.span(format!(" {key} "), Role::Accent), self.span(format!("{action} "), Role::Dim)]
-    }
-
-    fn prompt_line(&self, prompt: &Prompt) -> Line<'static> {
-        let (question, advice) = prompt.wording();
-        let mut line = Line::from(self.span(format!(" {question} "), Role::Accent));
-        if prompt.question != Question::Calibrate {
-            line.push_span(self.span(printable(&prompt.typed), Role::Text));
-            line.push_span(Span::styled(" ", self.theme.style(Role::Text).add_modifier(Modifier::REVERSED)));
-            line.push_span(self.span(format!("  {advice} "), Role::Dim));
-            line.extend(self.hint(("Esc", "cancel")));
-        }
-        line
+        [
+            self.span(format!(" {} ", self.theme.key_names(key)), Role::Accent),
+            self.span(format!("{action} "), Role::Dim),
+        ]
     }
 
     /// A search or a calibration that is under way.
@@ -72,13 +61,14 @@ impl Shell {
     fn key_line(&self, mut room: usize) -> Line<'static> {
         let mut panes = self.panes.hints();
         panes.retain(|(key, _)| *key != "?");
-        let later = panes.split_off(panes.len().min(2));
         let mut own = self.own_hints();
-        let last = own.split_off(3);
+        // The panes get a key first.
+        own.retain(|(key, _)| panes.iter().all(|(taken, _)| taken != key));
+        let (later, last) = (panes.split_off(panes.len().min(2)), own.split_off(3));
         let hints = [vec![("q", "quit"), ("?", "help")], panes, own, later, last].concat();
-        let fitting = hints.into_iter().map_while(|(key, action)| {
-            room = room.checked_sub(key.width() + action.width() + 3)?;
-            Some(self.hint((key, action)))
+        let fitting = hints.into_iter().map(|hint| self.hint(hint)).map_while(|spans| {
+            room = room.checked_sub(spans.iter().map(Span::width).sum())?;
+            Some(spans)
         });
         fitting.flatten().collect()
     }
@@ -107,22 +97,13 @@ impl Shell {
         let alerts = (self.notices.shown().map(|(text, role)| (text.to_owned(), role)))
             .chain(stopped.into_iter().chain(failure).chain(faults).map(|text| (text, Role::Critical)))
             .chain(warnings.map(|text| (text, Role::Warning)));
+        let options =
+            Options::new(usize::from(area.width).saturating_sub(1)).word_splitter(WordSplitter::NoHyphenation);
+        let options = options.initial_indent(" ").subsequent_indent(" ");
         let rows = alerts.flat_map(|(text, role)| {
-            let rows = wrapped(&printable(&text.replace('\n', " ")), usize::from(area.width).saturating_sub(2));
-            rows.into_iter().map(move |row| Line::from(self.span(row, role)))
+            let text = printable(&text.replace('\n', " ")).into_owned();
+            textwrap::wrap(&text, &options).into_iter().map(|row| Line::from(self.span(row, role))).collect::<Vec<_>>()
         });
         rows.take(usize::from(area.height).div_ceil(4)).collect()
     }
-}
-
-/// Rows that each start with a space. Only a word that is longer than `width` overruns it.
-fn wrapped(text: &str, width: usize) -> Vec<String> {
-    let mut rows: Vec<String> = Vec::new();
-    for word in text.split(' ') {
-        match rows.last_mut().filter(|row| row.width() + word.width() <= width) {
-            Some(row) => row.extend([" ", word]),
-            None => rows.push(format!(" {word}")),
-        }
-    }
-    rows
 }

@@ -22,7 +22,7 @@ const BRACKET_STEP: usize = 60;
 pub fn help(live: bool) -> Vec<(&'static str, &'static str)> {
     let mut keys = vec![
         ("space", "pause, or play"),
-        ("← →", "step a sample; with Shift, 10"),
+        ("←→", "step a sample; with Shift, 10"),
         ("[ ]", "step 60 samples"),
         ("Home End", if live { "the oldest sample; back to live" } else { "the first sample; the last" }),
         ("+ -", if live { "longer or shorter interval" } else { "play faster or slower" }),
@@ -83,7 +83,7 @@ impl Shell {
 
     /// Esc belongs to a filter that is being typed, and otherwise to the work that the key line shows.
     fn can_cancel(&self) -> bool {
-        (self.player.is_searching() || self.calibrating()) && self.panes.prompt(&self.theme).is_none()
+        (self.player.is_searching() || self.calibrating()) && !self.panes.is_typing()
     }
 
     fn cancel(&mut self) -> Option<Request> {
@@ -165,7 +165,7 @@ impl Shell {
     /// A prompt stays open after an answer that will not do, so that it can be mended.
     fn answer(&mut self, key: KeyEvent) -> Result<Option<Request>> {
         let Some(prompt) = &mut self.prompt else { return Ok(None) };
-        let request = match (prompt.key(key), prompt.question, prompt.typed.trim().to_owned()) {
+        let request = match (prompt.key(key), prompt.question, prompt.typed.text.trim().to_owned()) {
             (Reply::Typing, ..) => return Ok(None),
             (Reply::Withdrawn, ..) => None,
             (Reply::Given, Question::Calibrate, _) => Some(LiveRequest::Calibrate),

@@ -22,10 +22,11 @@ use ratatui::text::Line;
 use self::header::Header;
 use self::prompt::Prompt;
 use self::silence::Silence;
-use super::panes::{Panes, Scene};
+use super::area::{cut_bottom, cut_top};
+use super::panes::{Panes, Scene, Showing};
 use super::theme::{Role, Theme};
 use crate::replay::{Clock, Motion, Player};
-use crate::sample::Marker;
+use crate::sample::{Marker, Problem};
 use crate::units::Share;
 
 pub use notices::Notices;
@@ -54,6 +55,8 @@ pub struct LiveStatus {
     pub recording_failure: Option<String>,
     /// How far a calibration is, and what it measures now.
     pub calibration: Option<(Share, String)>,
+    /// Why the saved calibration is not used.
+    pub rejected_calibration: Option<Problem>,
 }
 
 /// What a key asks for that the shell cannot do itself.
@@ -135,18 +138,23 @@ impl Shell {
         let mut rest = buffer.area;
         let zoomed = self.panes.zoomed();
         if !zoomed {
-            let row = take_top(&mut rest, 1);
+            let row = cut_top(&mut rest, 1_u16);
             self.header().draw(&self.theme, row, buffer);
         }
-        self.draw_footer(take_bottom(&mut rest, 1), buffer);
+        self.draw_footer(cut_bottom(&mut rest, 1_u16), buffer);
         for line in self.alerts(rest).iter().rev() {
-            draw_line(line, take_bottom(&mut rest, 1), buffer);
+            draw_line(line, cut_bottom(&mut rest, 1_u16), buffer);
         }
         let with_timeline = self.shows_the_past() && !zoomed && buffer.area.height >= SHORTEST_WITH_TIMELINE;
-        self.draw_timeline(take_bottom(&mut rest, if with_timeline { bar::HEIGHT } else { 0 }), buffer);
-        let (frame, history, live) = (self.player.frame(), self.player.history(), self.live().is_some());
-        let shell_keys = &keys::help(live);
-        self.panes.draw(Scene { frame, history, live, shell_keys }, &self.theme, rest, buffer);
+        self.draw_timeline(cut_bottom(&mut rest, if with_timeline { bar::HEIGHT } else { 0 }), buffer);
+        let (showing, rejected_calibration) = match &self.feed {
+            Feed::Live(status) => (Showing::Live, status.rejected_calibration.as_ref()),
+            Feed::Recording => (Showing::Recording, None),
+            Feed::Demo => (Showing::Demo, None),
+        };
+        let (frame, history) = (self.player.frame(), self.player.history());
+        let shell_keys = &keys::help(showing == Showing::Live);
+        self.panes.draw(Scene { frame, history, showing, rejected_calibration, shell_keys }, &self.theme, rest, buffer);
         self.theme.finish(buffer);
     }
 
@@ -175,18 +183,6 @@ impl Shell {
             }
         }
     }
-}
-
-fn take_top(area: &mut Rect, rows: u16) -> Rect {
-    let taken = Rect { height: rows.min(area.height), ..*area };
-    (area.y, area.height) = (area.y + taken.height, area.height - taken.height);
-    taken
-}
-
-fn take_bottom(area: &mut Rect, rows: u16) -> Rect {
-    let height = rows.min(area.height);
-    area.height -= height;
-    Rect { y: area.bottom(), height, ..*area }
 }
 
 fn draw_line(line: &Line, area: Rect, buffer: &mut Buffer) {

@@ -1,9 +1,11 @@
 //! The questions that the shell asks in the key line.
 
-use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use crossterm::event::{KeyCode, KeyEvent};
 use jiff::Timestamp;
+use ratatui::text::Line;
 
-const MOST_LETTERS: usize = 80;
+use crate::ui::editor::Editor;
+use crate::ui::theme::{Role, Theme};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Question {
@@ -15,7 +17,7 @@ pub enum Question {
 
 pub struct Prompt {
     pub question: Question,
-    pub typed: String,
+    pub typed: Editor,
 }
 
 pub enum Reply {
@@ -26,30 +28,28 @@ pub enum Reply {
 
 impl Prompt {
     pub fn new(question: Question) -> Self {
-        Self { question, typed: String::new() }
+        Self { question, typed: Editor::default() }
     }
 
-    /// The question, and what to say after the answer.
-    pub fn wording(&self) -> (&'static str, &'static str) {
+    pub fn line(&self, theme: &Theme, width: u16) -> Line<'static> {
+        let typed = |label, advice| self.typed.line(label, advice, theme, width);
         match self.question {
-            Question::Time => ("Go to:", "03:00, 2026-01-05 03:00:15, +90s or -5m"),
-            Question::Label(_) => ("Marker:", "a label if you like, then Enter"),
-            Question::Calibrate => ("Calibrate now? It saturates the memory for about 20 s. [y/N]", ""),
+            Question::Time => typed("Go to:", "03:00, 2026-01-05 03:00:15, +90s or -5m; Esc cancels"),
+            Question::Label(_) => typed("Marker:", "a label if you like, then Enter; Esc cancels"),
+            Question::Calibrate => Line::styled(
+                " Calibrate now? It saturates the memory for about 20 s. [y/N] ",
+                theme.style(Role::Accent),
+            ),
         }
     }
 
     pub fn key(&mut self, key: KeyEvent) -> Reply {
-        let control = key.modifiers.contains(KeyModifiers::CONTROL);
         match key.code {
             KeyCode::Char('y' | 'Y') if self.question == Question::Calibrate => return Reply::Given,
             _ if self.question == Question::Calibrate => return Reply::Withdrawn,
             KeyCode::Enter => return Reply::Given,
             KeyCode::Esc => return Reply::Withdrawn,
-            KeyCode::Char('u') if control => self.typed.clear(),
-            KeyCode::Char('h') if control => _ = self.typed.pop(),
-            KeyCode::Backspace => _ = self.typed.pop(),
-            KeyCode::Char(letter) if !control && self.typed.chars().count() < MOST_LETTERS => self.typed.push(letter),
-            _ => {}
+            _ => self.typed.key(key),
         }
         Reply::Typing
     }

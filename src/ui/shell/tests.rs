@@ -217,3 +217,56 @@ fn a_followed_recording_says_how_long_no_sample_has_come() {
     ring.push(simulation.step(Load::BUSY));
     assert!(status_at(76).contains("FOLLOWING"));
 }
+
+#[test]
+fn the_key_line_offers_the_arrows_for_what_they_do() {
+    let mut shell = shell(Feed::Recording);
+    type_in(&mut shell, "?");
+    let keys = &rows(&mut shell, 160, 24)[23];
+    assert!(keys.contains("←→ figure") && !keys.contains("step"), "{keys}");
+}
+
+#[test]
+fn in_ascii_the_arrow_keys_are_spelled_out() {
+    let mut shell = shell(Feed::Recording);
+    shell.theme = Theme::fixed(ColorDepth::None, true);
+    assert!(rows(&mut shell, 80, 24)[23].contains("Left/Right step"));
+    type_in(&mut shell, "?");
+    let help = rows(&mut shell, 160, 40).join("\n");
+    assert!(help.contains("Left/Right   step a sample") && help.contains("Up/Down j k"), "{help}");
+}
+
+#[test]
+fn every_prompt_erases_a_word_and_keeps_its_end_in_view() {
+    for opening in ["m", "2/"] {
+        let mut shell = shell(Feed::Recording);
+        type_in(&mut shell, &format!("{opening}{} last slip", "long".repeat(20)));
+        shell.key(KeyEvent::new(KeyCode::Char('w'), KeyModifiers::CONTROL), Timestamp::UNIX_EPOCH);
+        assert!(rows(&mut shell, 40, 24)[23].ends_with("long last"), "{opening}");
+    }
+}
+
+#[test]
+fn the_demo_does_not_advise_what_it_cannot_do() {
+    let mut shell = shell(Feed::Demo);
+    shell.player = Player::new(
+        crate::record::open_bytes(include_bytes!("../../../assets/demo.mcap")).unwrap(),
+        HISTORY,
+        Wake::default(),
+    )
+    .unwrap();
+    type_in(&mut shell, "5");
+    let latency = rows(&mut shell, 100, 24).concat();
+    assert!(latency.contains("The demo has no latency readings") && !latency.contains("--probe"), "{latency}");
+    type_in(&mut shell, "6");
+    assert!(!rows(&mut shell, 100, 80).concat().contains("before recording"));
+}
+
+#[test]
+fn the_machine_pane_tells_a_rejected_calibration_from_none() {
+    let rejected_calibration = Some(crate::sample::Problem::new("the memory has changed"));
+    let mut shell = shell(Feed::Live(LiveStatus { rejected_calibration, ..LiveStatus::default() }));
+    type_in(&mut shell, "6");
+    let pane = rows(&mut shell, 160, 60).join("\n");
+    assert!(pane.contains("why: the memory has changed") && !pane.contains("never"), "{pane}");
+}

@@ -1,5 +1,7 @@
 //! What is drawn in place of each symbol where the terminal shows only ASCII.
 
+pub const ARROW_KEYS: [(&str, &str); 2] = [("←→", "Left/Right"), ("↑↓", "Up/Down")];
+
 pub fn stand_in(symbol: char) -> char {
     match symbol {
         ' '..='~' => symbol,

@@ -92,6 +92,12 @@ impl Theme {
         self.ascii
     }
 
+    /// Under ASCII the arrow keys are spelled out, since `<`, `>` and `v` are keys too.
+    pub fn key_names(&self, keys: &str) -> String {
+        let arrows = ascii::ARROW_KEYS.iter().filter(|_| self.ascii);
+        arrows.fold(keys.to_owned(), |keys, (arrows, names)| keys.replace(arrows, names))
+    }
+
     /// The last step of every draw: no control character stays in any cell, and under ASCII nothing else does.
     pub fn finish(&self, buffer: &mut Buffer) {
         let (background, foreground) = (self.colors[Role::Background as usize], self.colors[Role::Text as usize]);

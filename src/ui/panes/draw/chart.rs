@@ -1,13 +1,12 @@
 //! Charts of the recent past, two moments to a cell. Scales move in round steps, so that few cells change.
 
-use std::time::Duration;
-
 use ratatui::layout::Rect;
 
 use super::meter::steps;
 use super::plot::{DOTS, braille};
 use super::{Painter, Phrase, Plot};
 use crate::replay::Moment;
+use crate::ui::interval::usual_interval;
 use crate::ui::theme::Role;
 use crate::units::BytesPerSec;
 
@@ -92,10 +91,12 @@ pub fn recent(history: &[Moment], count: usize) -> &[Moment] {
 
 /// `last 40s`, `last 5m`: the time that `count` moments cover, at today's interval where there are fewer.
 pub fn span(history: &[Moment], count: usize) -> String {
-    let Some(newest) = history.last() else { return String::new() };
+    if history.is_empty() {
+        return String::new();
+    }
     let shown = recent(history, count);
     let passed: f64 = shown.iter().map(|moment| moment.interval.as_secs_f64()).sum();
-    match passed + (count - shown.len()) as f64 * nominal(newest.interval) {
+    match passed + (count - shown.len()) as f64 * usual_interval(history).as_secs_f64() {
         seconds @ ..9.95 => format!("last {seconds:.1}s"),
         seconds @ ..180.0 => format!("last {seconds:.0}s"),
         seconds @ ..10_800.0 => format!("last {:.0}m", seconds / 60.0),
@@ -103,17 +104,11 @@ pub fn span(history: &[Moment], count: usize) -> String {
     }
 }
 
-/// The interval that was asked for, in seconds: the measured one to two digits.
-fn nominal(interval: Duration) -> f64 {
-    let seconds = interval.as_secs_f64().max(1e-3);
-    let step = 10_f64.powf((seconds * 1.05).log10().floor() - 1.0);
-    (seconds / step).round() * step
-}
-
 /// Whether the newest moment starts a cell. Moments then keep their half of a cell, so the chart does not
 /// shimmer, and it moves, and is sent to the terminal, only every other time.
-fn starts_cell(newest: &Moment) -> bool {
-    ((newest.time.as_millisecond() as f64 / 1e3 / nominal(newest.interval)) as u64).is_multiple_of(2)
+fn starts_cell(history: &[Moment]) -> bool {
+    let millis = usual_interval(history).as_millis().max(1) as i64;
+    history.last().is_some_and(|newest| newest.time.as_millisecond() / millis % 2 == 0)
 }
 
 /// Fills `area` from the bottom. `role` colours the reads at each value; writes lie below them, chequered.
@@ -128,7 +123,7 @@ pub fn stacks(
     let dots = |value| steps(scale.share(value), area.height.saturating_mul(4));
     // A known moment has at least one dot, which tells zero from a gap.
     let heights = |moment| stack(moment).map_or((0, 0), |stack| (dots(stack.total).max(1), dots(stack.writes)));
-    let spare = usize::from(history.last().is_some_and(starts_cell));
+    let spare = usize::from(starts_cell(history));
     let mut columns = vec![(0, 0); 2 * usize::from(area.width)];
     for (column, moment) in columns.iter_mut().rev().skip(spare).zip(history.iter().rev()) {
         *column = heights(moment);
@@ -193,6 +188,13 @@ mod tests {
         let high = |peak: Option<f64>, rate| Scale::of_rates(peak.map(BytesPerSec), [rate].into_iter()).high;
         assert_eq!([3e9, 101e9, 110e9].map(|rate| high(Some(100e9), rate)), [100e9, 100e9, 125e9]);
         assert_eq!([0.0, 2.1e9, 4.9e9].map(|rate| high(None, rate)), [1e8, 5e9, 5e9]);
+    }
+
+    #[test]
+    fn one_late_sample_does_not_change_the_span() {
+        let moment = |millis| Moment { interval: std::time::Duration::from_millis(millis), ..Moment::default() };
+        let history = [1000, 1000, 1070, 930].map(moment);
+        assert_eq!([2, 3, 4].map(|count| span(&history[..count], 12)), ["last 12s"; 3]);
     }
 
     #[test]

@@ -25,7 +25,7 @@ pub fn draw(painter: &mut Painter, area: Rect, scene: Scene, socket: &Socket, wi
     let gap = frame.gap(Metric::Dram, socket.id).filter(|_| unknown);
     let border = Border {
         top_right: if gap.is_some() { Phrase::new("unavailable", Role::Warning) } else { verdict::badge(socket) },
-        bottom_left: peaks(socket, area.width.saturating_sub(Border::TRIM)),
+        bottom_left: peaks(socket, frame, area.width.saturating_sub(Border::TRIM)),
         ..Border::titled(wording::socket_name(socket.id))
     };
     let mut body = painter.boxed(area, border);
@@ -103,7 +103,7 @@ fn legend(memory: &Memory, socket: &Socket, width: u16) -> Vec<Phrase> {
 }
 
 /// What the bars are a share of, as fully as fits.
-fn peaks(socket: &Socket, width: u16) -> Phrase {
+fn peaks(socket: &Socket, frame: &Frame, width: u16) -> Phrase {
     let peaks: Vec<(Tier, Peak)> =
         socket.memories.iter().filter_map(|memory| Some((memory.tier, memory.peak?))).collect();
     let rate = |peak: &Peak| peak.at_mix.unwrap_or(peak.rate);
@@ -112,7 +112,9 @@ fn peaks(socket: &Socket, width: u16) -> Phrase {
     let sources = distinct(peaks.iter().map(|(_, peak)| peak.source.name()));
     let texts = match (peaks.as_slice(), sources.as_slice()) {
         ([], _) if socket.memories.iter().any(|memory| memory.rate.seen().is_some()) => {
-            vec!["no peak is known".to_owned()]
+            let remedy = frame.gap(Metric::Utilization, socket.id).and_then(|gap| gap.problem.remedy.as_ref());
+            let advised = remedy.map(|remedy| format!("no peak is known: {remedy}"));
+            advised.into_iter().chain(["no peak is known".to_owned()]).collect()
         }
         ([], _) => Vec::new(),
         ([(_, peak)], [source]) => {

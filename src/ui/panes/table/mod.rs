@@ -6,7 +6,7 @@ mod state;
 use ratatui::layout::{Margin, Rect};
 
 pub use column::{Column, metric_of, written};
-pub use state::{Order, Table};
+pub use state::{Order, Table, is_figure};
 
 use super::draw::{Border, Painter, Phrase, Scroll, Target, cut_bottom, cut_top};
 use crate::filter::{Field, Row};
@@ -29,12 +29,16 @@ pub struct Listing {
     pub columns: &'static [Column],
     /// Until the user sorts, the first of these that the machine fills is the order.
     pub orders: &'static [Field],
+    /// Two views share a table, and one may have no use for the other's order.
+    pub sortable: fn(Field) -> bool,
 }
 
 /// What one frame adds to a listing.
 pub struct Extras<'a, R> {
     pub frame: &'a Frame,
     pub top_right: Phrase,
+    /// Which rows these are, if they are not all: `the top 20 by traffic`.
+    pub excerpt: Option<String>,
     pub notes: Vec<Phrase>,
     /// Stays below the others, whatever the order.
     pub last_row: Option<R>,
@@ -69,12 +73,18 @@ impl Table {
         let room = usize::from(body.height).saturating_sub(extras.last_row.iter().len());
         let view = self.view(room);
 
-        let border = Border { bottom_right: Scroll::position(&view, rows.len()), ..Border::default() };
-        self.boxed(painter, area, listing, Border { top_right: extras.top_right.clone(), ..border });
+        let border = Border {
+            top_right: extras.top_right.clone(),
+            bottom_left: extras.excerpt.as_ref().map(Phrase::dim).unwrap_or_default(),
+            bottom_right: Scroll::position(&view, rows.len()),
+            ..Border::default()
+        };
+        self.boxed(painter, area, listing, ("sort: ", format!("{} {}", order.field.name(), order.arrow())), border);
         painter.lines(below, notes);
         draw_header(painter, header, &columns, order, &extras);
         if rows.is_empty() && !self.filter.is_empty() {
-            painter.notice(body, &[Phrase::dim("Nothing matches the filter. Esc clears it.")]);
+            let among = extras.excerpt.as_ref().map(|excerpt| format!(" among {excerpt}")).unwrap_or_default();
+            painter.notice(body, &[Phrase::dim(format!("Nothing{among} matches the filter. Esc clears it."))]);
         }
         for (line, row) in body.rows().zip(rows[view].iter().chain(&extras.last_row)) {
             for (column, place) in places(&columns, line) {
@@ -89,13 +99,20 @@ impl Table {
         }
     }
 
-    /// A box whose title tells the order and the filter.
-    pub fn boxed(&self, painter: &mut Painter, area: Rect, listing: &Listing, border: Border) -> Rect {
+    /// A box whose title tells the filter, and what the order does, as a label and a value.
+    pub fn boxed(
+        &self,
+        painter: &mut Painter,
+        area: Rect,
+        listing: &Listing,
+        (label, value): (&'static str, String),
+        border: Border,
+    ) -> Rect {
         let order = self.order(listing);
         let part =
             |title: Phrase, label, value| title.and(" ─ ", Role::Border).and(label, Role::Dim).and(value, Role::Accent);
         let title = Phrase::new(listing.title, Role::Title);
-        let mut title = part(title, "sort: ", format!("{} {}", order.field.name(), order.arrow()));
+        let mut title = part(title, label, value);
         let mut top = Rect { height: area.height.min(1), ..area };
         let sort_end = (title.width() + 3).min(area.width);
         if !self.filter.is_empty() {

@@ -28,7 +28,7 @@ pub struct Table {
 }
 
 /// Measured, and not a name or an id.
-fn is_figure(field: Field) -> bool {
+pub fn is_figure(field: Field) -> bool {
     !matches!(field.kind(), Kind::Text | Kind::Whole)
 }
 
@@ -85,13 +85,15 @@ impl Table {
         !self.filled.iter().copied().any(is_figure)
     }
 
-    pub fn order(&self, listing: &Listing) -> Order {
-        self.chosen.unwrap_or_else(|| self.usual_order(listing))
+    fn can_order_by(&self, field: Field, listing: &Listing) -> bool {
+        (listing.sortable)(field) && self.fills(field)
     }
 
-    pub fn usual_order(&self, listing: &Listing) -> Order {
-        let filled = listing.orders.iter().find(|field| self.fills(**field));
-        Order::by(filled.copied().unwrap_or(listing.columns[0].field))
+    /// The user's choice waits while this view, or this machine, has nothing to order by it.
+    pub fn order(&self, listing: &Listing) -> Order {
+        let usual = listing.orders.iter().copied().chain(listing.columns.iter().map(|column| column.field));
+        let mut orders = self.chosen.into_iter().chain(usual.map(Order::by));
+        orders.find(|order| self.can_order_by(order.field, listing)).unwrap_or(Order::by(listing.columns[0].field))
     }
 
     /// A second time turns the order round.
@@ -103,7 +105,8 @@ impl Table {
 
     /// Sorts by the next column, or the one before.
     pub fn sort_beside(&mut self, step: isize, listing: &Listing) {
-        let sortable = listing.columns.iter().filter(|column| !column.picture && self.fills(column.field));
+        let sortable =
+            listing.columns.iter().filter(|column| !column.picture && self.can_order_by(column.field, listing));
         let fields: Vec<_> = sortable.map(|column| column.field).collect();
         let current = self.order(listing).field;
         let at = fields.iter().position(|field| *field == current).map_or(0, |at| at as isize + step);

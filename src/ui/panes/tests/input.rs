@@ -60,9 +60,9 @@ fn a_filter_works_as_it_is_typed() {
     assert_eq!(screen.view("2/pmm").channels().len(), 12);
     assert_eq!(screen.type_in(" socket=1 channel>3").channels(), ["s1 pmm 4", "s1 pmm 5"]);
     assert_shows(&screen.type_in("\x08\n").text(80, 21), &["channel> needs a whole number"]);
-    assert_shows(&screen.panes.prompt(&screen.theme).unwrap().to_string(), &["filter: pmm socket=1 channel>"]);
+    assert_shows(&screen.panes.prompt(&screen.theme, 80).unwrap().to_string(), &["filter: pmm socket=1 channel>"]);
     assert_shows(&screen.type_in("4\n").text(120, 21), &["filter: pmm socket=1 channel>4"]);
-    assert!(screen.panes.prompt(&screen.theme).is_none());
+    assert!(!screen.panes.is_typing());
     assert_shows(&screen.type_in("/ stall>1").text(80, 21), &["This table has no stall"]);
     assert_shows(&screen.type_in(" zzz").text(80, 21), &["Nothing matches"]);
     assert_eq!(screen.type_in("\x1b").channels(), ["s1 pmm 5"]);
@@ -131,4 +131,36 @@ fn flags_set_the_start_or_say_what_would_do() {
     assert_shows(&error(Some("speed"), None, None), &["no field is called 'speed'", "read, write, total"]);
     assert_shows(&error(None, Some("read>"), None), &["read> needs a rate"]);
     assert_shows(&error(None, None, Some("disk")), &["overview, channels, cores"]);
+}
+
+#[test]
+fn the_title_names_only_an_order_that_is_in_use() {
+    let mut screen = Screen::of(testing::no_counters());
+    screen.panes = Panes::new(Some("traffic"), None, Some("processes")).unwrap();
+    let text = screen.text(80, 21);
+    assert!(text.contains("sort: busy ▼") && text.find("postgres") < text.find("solver"), "{text}");
+    assert_shows(&screen.type_in("<<").text(80, 21), &["sort: pid"]);
+    assert_shows(&screen.type_in("v").text(80, 21), &["sort: busy"]);
+    assert_shows(&screen.type_in("v").text(80, 21), &["sort: pid"]);
+}
+
+#[test]
+fn the_heat_map_steps_through_figures_and_names_the_one_that_it_shows() {
+    let mut screen = Screen::of(server());
+    screen.view("3v").buffer(80, 21);
+    for _ in 0..16 {
+        let text = screen.type_in("s").text(80, 21);
+        let named = text.split_once("shows: ").and_then(|(_, rest)| rest.split(' ').next()).unwrap();
+        assert!(!["cpu", "socket", "node"].contains(&named) && text.contains(&format!("╰─ {named} ")), "{text}");
+    }
+}
+
+#[test]
+fn without_a_table_there_is_nothing_to_filter() {
+    for (layout, height, opens) in [(testing::no_counters(), 21, false), (server(), 10, false), (server(), 40, true)] {
+        let mut screen = Screen::of(layout);
+        screen.buffer(80, height);
+        assert_eq!(screen.panes.hints().contains(&("/", "filter")), opens);
+        assert_eq!(screen.type_in("/").panes.is_typing(), opens);
+    }
 }

@@ -12,7 +12,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use unicode_width::UnicodeWidthStr;
 
-use super::{Panes, Scene};
+use super::{Panes, Scene, Showing};
 use crate::machine::Tier;
 use crate::model::Frame;
 use crate::peak::{CurvePoint, IdleLatency, MeasuredPeak, MixPeak};
@@ -30,6 +30,7 @@ struct Screen {
     theme: Theme,
     frame: Frame,
     history: Vec<Moment>,
+    showing: Showing,
 }
 
 impl Screen {
@@ -48,7 +49,13 @@ impl Screen {
             });
             history.push(Moment::of(&frame));
         }
-        Self { panes: Panes::default(), theme: Theme::fixed(ColorDepth::Truecolor, false), frame, history }
+        Self {
+            panes: Panes::default(),
+            theme: Theme::fixed(ColorDepth::Truecolor, false),
+            frame,
+            history,
+            showing: Showing::Live,
+        }
     }
 
     fn of(layout: Layout) -> Self {
@@ -80,7 +87,13 @@ impl Screen {
     fn draw(&mut self, area: Rect, buffer: &mut Buffer) {
         let shell_keys = &[("q", "quit"), ("space", "pause")];
         self.panes.draw(
-            Scene { frame: &self.frame, history: &self.history, live: true, shell_keys },
+            Scene {
+                frame: &self.frame,
+                history: &self.history,
+                showing: self.showing,
+                rejected_calibration: None,
+                shell_keys,
+            },
             &self.theme,
             area,
             buffer,

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::model::{Channel, Figure, Peak, PeakSource};
-use crate::sample::{Caveat, MemoryInfo, Metric, Problem, Series, Source};
+use crate::sample::{Caveat, MemoryInfo, Metric, Origin, Problem, Series, Source};
 use crate::ui::theme::Role;
 use crate::units::SocketId;
 
@@ -187,4 +187,36 @@ fn a_table_that_opens_in_a_gap_has_its_columns_and_its_order() {
         *channel = Channel { id: channel.id, node: channel.node, ..Channel::default() };
     }
     assert_shows(&screen.words(80, 21), &["sort: total ▼", "CHANNEL READ WRITE ▼TOTAL USE", "s0 dram 0 - - - -"]);
+}
+
+#[test]
+fn the_processes_say_that_they_are_only_the_top() {
+    let mut screen = Screen::of(server());
+    assert_shows(&screen.view("4").words(80, 21), &["the top 3 by traffic"]);
+    assert_shows(&screen.view("4v").words(80, 21), &["the top 1 by traffic"]);
+    let unmatched = Screen::of(testing::no_counters()).view("4/redis\n").words(80, 21);
+    assert_shows(&unmatched, &["Nothing among the top 3 by CPU time matches the filter"]);
+}
+
+#[test]
+fn cgroups_have_no_column_for_nodes() {
+    let mut screen = Screen::of(server());
+    assert_eq!(["4", "4v"].map(|keys| screen.view(keys).text(160, 21).contains("BY NODE")), [true, false]);
+}
+
+#[test]
+fn a_log_is_told_to_pass_a_peak_unless_it_has_one() {
+    let shown = |given, keys| {
+        let mut layout = Layout { origin: Origin::Log { tool: "perf stat".into(), dated: false }, ..testing::laptop() };
+        layout
+            .memories
+            .iter_mut()
+            .for_each(|memory| (memory.source, memory.rating) = (Source::Import, Default::default()));
+        (layout.machine, layout.peaks.given) = (Default::default(), given);
+        Screen { showing: Showing::Recording, ..Screen::of(layout) }.view(keys).words(80, 80)
+    };
+    assert_shows(&shown(None, "1"), &["no peak is known: pass --peak"]);
+    assert_shows(&shown(None, "6"), &["Calibrated never: for a log, pass --peak"]);
+    let given = shown(Some(BytesPerSec(20e9)), "6");
+    assert!(given.contains("20.0 GB/s given") && !given.contains("never:"), "{given}");
 }

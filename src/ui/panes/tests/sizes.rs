@@ -12,7 +12,7 @@ fn draw_at(screen: &mut Screen, sizes: impl Iterator<Item = (u16, u16)>) {
         let places: Vec<_> = (0..width + 2).flat_map(|x| [(x, 0), (x, height + 1)]).chain(sides).filter(rim).collect();
         places.iter().for_each(|place| buffer[*place].reset());
         screen.draw(Rect::new(1, 1, width, height), &mut buffer);
-        screen.panes.prompt(&screen.theme);
+        screen.panes.prompt(&screen.theme, width);
         assert!(places.iter().all(|place| buffer[*place].symbol() == " "), "{width}x{height}");
     }
 }

@@ -1,0 +1,33 @@
+//! The one guess at the sampling interval, which samples do not state.
+
+use std::time::Duration;
+
+use crate::replay::Moment;
+
+const RECENT_INTERVALS: usize = 9;
+const JITTER: f64 = 0.04;
+
+/// The interval that was asked for, as far as the measured ones tell: their recent median, rounded.
+pub fn usual_interval(history: &[Moment]) -> Duration {
+    let mut recent: Vec<_> = history.iter().rev().take(RECENT_INTERVALS).map(|moment| moment.interval).collect();
+    recent.sort_unstable();
+    let millis = recent.get(recent.len() / 2).map_or(0.0, |median| median.as_secs_f64() * 1e3);
+    let magnitude = 10_f64.powf(millis.max(1.0).log10().floor());
+    let rounded = [magnitude, magnitude / 10.0].map(|step| (millis / step).round() * step);
+    let roundest = if (rounded[0] - millis).abs() <= millis * JITTER { rounded[0] } else { rounded[1] };
+    Duration::from_millis(roundest.round() as u64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn jitter_does_not_show_in_the_interval() {
+        for (measured, usual) in [([1040, 960, 985], 1000), ([251, 249, 3000], 250), ([1498, 1503, 600], 1500)] {
+            let moment = |millis| Moment { interval: Duration::from_millis(millis), ..Moment::default() };
+            assert_eq!(usual_interval(&measured.map(moment)), Duration::from_millis(usual));
+        }
+        assert_eq!(usual_interval(&[]), Duration::ZERO);
+    }
+}
