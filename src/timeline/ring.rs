@@ -11,7 +11,7 @@ use tokio::sync::watch;
 
 use super::{Timeline, Visitor};
 use crate::model::LOOKBACK;
-use crate::sample::Sample;
+use crate::sample::{Group, Layout, Sample, Series};
 
 /// An hour at the default interval.
 const MOST_SAMPLES: usize = 3600;
@@ -35,10 +35,31 @@ struct Held {
     samples: VecDeque<Sample>,
     first: u64,
     bytes: usize,
+    /// Of the layouts that only older samples keep alive.
+    former_layout_bytes: usize,
     closed: bool,
 }
 
 impl Held {
+    fn push(&mut self, sample: Sample) {
+        self.former_layout_bytes += self.samples.back().map_or(0, |last| layout_weight_if_ended(last, &sample));
+        self.bytes += weight(&sample);
+        self.samples.push_back(sample);
+        while self.is_overfull()
+            && let Some(oldest) = self.samples.pop_front()
+        {
+            self.former_layout_bytes -= self.samples.front().map_or(0, |next| layout_weight_if_ended(&oldest, next));
+            self.bytes -= weight(&oldest);
+            self.first += 1;
+        }
+    }
+
+    fn is_overfull(&self) -> bool {
+        self.samples.len() > MOST_SAMPLES
+            || self.former_layout_bytes > MOST_BYTES
+            || (self.bytes + self.former_layout_bytes > MOST_BYTES && self.samples.len() > FEWEST_SAMPLES)
+    }
+
     fn range(&self) -> Range<u64> {
         self.first..self.first + self.samples.len() as u64
     }
@@ -56,6 +77,20 @@ fn weight(sample: &Sample) -> usize {
     size_of::<Sample>() + size_of_val(sample.readings.words.as_slice()) + consumers * CONSUMER_BYTES
 }
 
+/// Roughly the memory that a sample's layout holds, if the next sample has another.
+fn layout_weight_if_ended(sample: &Sample, next: &Sample) -> usize {
+    const TEXT_BYTES: usize = 64;
+    if Arc::ptr_eq(&sample.layout, &next.layout) {
+        return 0;
+    }
+    let layout = &sample.layout;
+    let of_group =
+        |group: &Group| size_of::<Group>() + TEXT_BYTES + group.series.len() * (size_of::<Series>() + TEXT_BYTES);
+    size_of::<Layout>()
+        + size_of_val(layout.machine.cpus.as_slice())
+        + layout.groups.iter().map(of_group).sum::<usize>()
+}
+
 impl Ring {
     fn held(&self) -> MutexGuard<'_, Held> {
         self.0.held.lock().unwrap_or_else(PoisonError::into_inner)
@@ -67,14 +102,7 @@ impl Ring {
     }
 
     pub fn push(&self, sample: Sample) {
-        let mut held = self.held();
-        held.bytes += weight(&sample);
-        held.samples.push_back(sample);
-        while held.samples.len() > MOST_SAMPLES || (held.bytes > MOST_BYTES && held.samples.len() > FEWEST_SAMPLES) {
-            held.bytes -= held.samples.pop_front().as_ref().map_or(0, weight);
-            held.first += 1;
-        }
-        drop(held);
+        self.held().push(sample);
         self.announce();
     }
 
@@ -140,5 +168,23 @@ impl Timeline for Ring {
 
     fn reopen(&self) -> Result<Box<dyn Timeline>> {
         Ok(Box::new(self.clone()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{Simulation, server};
+
+    #[test]
+    fn the_layouts_of_repeated_reopening_count_towards_the_limit() {
+        let (ring, sample) = (Ring::default(), Simulation::new(server(2, 8, 128)).sample());
+        let held = || ring.numbers().count();
+        for _ in 0..100 {
+            ring.push(Sample { layout: Arc::new(Layout::clone(&sample.layout)), ..sample.clone() });
+        }
+        assert!((2..=MOST_BYTES / (sample.layout.series().count() * size_of::<Series>())).contains(&held()));
+        (0..FEWEST_SAMPLES).for_each(|_| ring.push(sample.clone()));
+        assert!(held() >= FEWEST_SAMPLES);
     }
 }
