@@ -185,6 +185,9 @@ impl FromStr for BytesPerSec {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
+        if ["Kb", "Mb", "Gb", "Tb", "Kib", "Mib", "Gib", "Tib"].iter().any(|bits| text.contains(bits)) {
+            return Err("a small b stands for bits; give the rate in bytes, such as 105GB/s");
+        }
         let text = text.trim().to_ascii_lowercase();
         parse_size(text.strip_suffix("/s").unwrap_or(&text))
             .map(Self)
@@ -234,6 +237,9 @@ mod tests {
         assert_eq!("1GiB".parse(), Ok(Bytes(1_073_741_824.0)));
         for text in ["105", "0GB/s", "-1GB/s", "GB/s", "1,5GB/s", "5iB", "infGB"] {
             assert!(text.parse::<BytesPerSec>().is_err(), "{text}");
+        }
+        for text in ["105Gb/s", "840 Gbps", "105000Mb/s"] {
+            assert!(text.parse::<BytesPerSec>().unwrap_err().contains("bits"), "{text}");
         }
     }
 
