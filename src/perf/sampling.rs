@@ -43,13 +43,26 @@ pub enum Deed {
 }
 
 /// How far the fetches of one drain can be trusted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Coverage {
-    /// The events got no counter, so that no fetches does not mean no traffic.
+    /// Some CPU's events got no counter, or none has ever counted, so that no fetches does not mean no traffic.
     Uncounted,
     Counted,
     /// Samples failed to come. The timer has taken over, from the next drain on.
     Spoiled,
+}
+
+impl Coverage {
+    /// One CPU that was not counted would make its processes look idle, and an event that is blocked all of them.
+    fn of_all(each: &[Coverage], has_counted: bool) -> Self {
+        if each.contains(&Self::Spoiled) {
+            Self::Spoiled
+        } else if has_counted && !each.contains(&Self::Uncounted) {
+            Self::Counted
+        } else {
+            Self::Uncounted
+        }
+    }
 }
 
 pub struct FillSampler {
@@ -73,13 +86,14 @@ impl FillSampler {
     /// Everything since the last call, in the order in which it happened.
     pub fn drain(&mut self) -> (Vec<(Pid, Deed)>, Coverage) {
         let mut deeds = Vec::new();
-        let coverage = self.streams.iter_mut().map(|stream| stream.drain(&mut deeds)).max();
-        if coverage == Some(Coverage::Spoiled) {
+        let each: Vec<_> = self.streams.iter_mut().map(|stream| stream.drain(&mut deeds)).collect();
+        let coverage = Coverage::of_all(&each, self.streams.iter().any(|stream| stream.trigger.has_counted()));
+        if coverage == Coverage::Spoiled {
             self.streams.clear();
             self.streams = by_timer(&self.events).unwrap_or_default();
         }
         deeds.sort_by_key(|(time, ..)| *time);
-        (deeds.into_iter().map(|(_, pid, deed)| (pid, deed)).collect(), coverage.unwrap_or(Coverage::Uncounted))
+        (deeds.into_iter().map(|(_, pid, deed)| (pid, deed)).collect(), coverage)
     }
 }
 
@@ -157,6 +171,13 @@ fn sampler(mut builder: Builder, period: u64, follow_tasks: bool) -> io::Result<
 }
 
 impl Trigger {
+    fn has_counted(&self) -> bool {
+        match self {
+            Self::Count { meter, .. } => meter.count > 0,
+            Self::Timer(counters) => counters.iter().any(|(_, meter)| meter.count > 0),
+        }
+    }
+
     /// `None` if too many samples are missing, although the buffer had room for them.
     fn bytes_a_sample(&mut self, counted: &[Counted], samples: usize, crowded: bool) -> Option<f64> {
         let (samples, shares) = (samples as f64, samples.max(1) as f64);
@@ -225,56 +246,4 @@ fn life_event(record: &Record) -> Option<(Pid, Deed)> {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn meter() -> Meter {
-        Meter::new(&FillEvent { cpu: CpuId(0), config: Config::default(), bytes_per_count: 64.0 })
-    }
-
-    fn by_count() -> Trigger {
-        Trigger::Count { meter: meter(), period: 100.0, owed: 0.0 }
-    }
-
-    fn counted(count: f64) -> [Counted; 1] {
-        [Counted { count, bytes_per_count: 1.0 }]
-    }
-
-    #[test]
-    fn a_sample_stands_for_one_period() {
-        let mut trigger = by_count();
-        for (count, samples) in
-            [(1050.0, 10), (47.0, 0), (3.0, 1), (0.0, 5), (500.0, 0), (10_100.0, 100), (10_100.0, 100)]
-        {
-            assert!(
-                trigger.bytes_a_sample(&counted(count), samples, false).is_some_and(|it| samples == 0 || it == 100.0)
-            );
-        }
-    }
-
-    #[test]
-    fn samples_that_a_full_buffer_lost_are_made_up_for() {
-        assert_eq!(by_count().bytes_a_sample(&counted(4100.0), 10, true), Some(400.0));
-    }
-
-    #[test]
-    fn counts_without_samples_call_for_the_timer_which_shares_them_evenly() {
-        assert_eq!(by_count().bytes_a_sample(&counted(4100.0), 10, false), None);
-        assert_eq!(Trigger::Timer(Vec::new()).bytes_a_sample(&counted(4100.0), 10, false), Some(410.0));
-    }
-
-    #[test]
-    fn time_off_the_counter_is_made_up_for_unless_it_is_all_the_time() {
-        let mut meter = meter();
-        let mut read = |count, enabled, running| {
-            let counted = meter.advance_to(count, Duration::from_secs(enabled), Duration::from_secs(running));
-            counted.map(|it| (it.count, it.bytes_per_count))
-        };
-        assert_eq!([read(10, 4, 4), read(30, 8, 5), read(30, 12, 5)], [Some((10.0, 64.0)), Some((20.0, 256.0)), None]);
-    }
-
-    #[test]
-    fn the_idle_task_and_the_dead_are_no_process() {
-        assert_eq!([0, 1, u32::MAX].map(process), [None, Some(Pid(1)), None]);
-    }
-}
+mod tests;

@@ -11,6 +11,8 @@ use crate::perf::sampling::{Coverage, FillEvent, FillSampler};
 
 /// Just over the usual window, whose end empties the buffers anyway.
 const LONGEST_UNDRAINED: Duration = Duration::from_millis(1200);
+/// The time that may go uncounted in a window, as a share of the time that was counted.
+const MOST_UNCOUNTED: f64 = 0.1;
 
 pub struct Tracker {
     books: Arc<Mutex<Books>>,
@@ -21,15 +23,42 @@ struct Books {
     sampler: FillSampler,
     ledger: Ledger,
     drained: Instant,
-    /// Of this window so far.
-    coverage: Coverage,
+    window: Window,
+}
+
+/// How the drains of this window have gone so far.
+#[derive(Default)]
+struct Window {
+    counted: Duration,
+    uncounted: Duration,
+    spoiled: bool,
+}
+
+impl Window {
+    fn add(&mut self, coverage: Coverage, time: Duration) {
+        match coverage {
+            Coverage::Counted => self.counted += time,
+            Coverage::Uncounted => self.uncounted += time,
+            Coverage::Spoiled => self.spoiled = true,
+        }
+    }
+
+    /// A window may end just after a drain, too soon for every event to have had a turn.
+    fn coverage(self) -> Coverage {
+        if self.spoiled {
+            Coverage::Spoiled
+        } else if self.uncounted < self.counted.mul_f64(MOST_UNCOUNTED) {
+            Coverage::Counted
+        } else {
+            Coverage::Uncounted
+        }
+    }
 }
 
 impl Tracker {
     pub fn start(fills: &[FillEvent]) -> io::Result<Self> {
         let sampler = FillSampler::open(fills)?;
-        let books =
-            Books { sampler, ledger: Ledger::default(), drained: Instant::now(), coverage: Coverage::Uncounted };
+        let books = Books { sampler, ledger: Ledger::default(), drained: Instant::now(), window: Window::default() };
         let books = Arc::new(Mutex::new(books));
         let (stop, stopped) = mpsc::channel();
         let shared = Arc::clone(&books);
@@ -51,7 +80,7 @@ impl Tracker {
         let mut books = self.books.lock().ok()?;
         books.drain();
         let accounts = std::mem::take(&mut books.ledger).close();
-        Some((accounts, std::mem::replace(&mut books.coverage, Coverage::Uncounted)))
+        Some((accounts, std::mem::take(&mut books.window).coverage()))
     }
 }
 
@@ -69,7 +98,23 @@ impl Books {
     fn drain(&mut self) {
         let (deeds, coverage) = self.sampler.drain();
         self.ledger.enter(deeds);
-        self.coverage = self.coverage.max(coverage);
-        self.drained = Instant::now();
+        let now = Instant::now();
+        self.window.add(coverage, now - std::mem::replace(&mut self.drained, now));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_window_is_counted_only_if_nearly_all_of_it_was() {
+        let coverage = |uncounted_ms| {
+            let mut window = Window::default();
+            window.add(Coverage::Counted, LONGEST_UNDRAINED);
+            window.add(Coverage::Uncounted, Duration::from_millis(uncounted_ms));
+            window.coverage()
+        };
+        assert_eq!([2, 1200].map(coverage), [Coverage::Counted, Coverage::Uncounted]);
     }
 }
