@@ -4,6 +4,8 @@ mod cpulist;
 mod discover;
 #[cfg(test)]
 pub mod fixture;
+mod mask;
+mod memory_files;
 mod nodes;
 mod pmu;
 mod processor;
@@ -13,6 +15,8 @@ mod topology;
 
 pub use cpulist::{format_cpu_list, parse_cpu_list};
 pub use discover::discover;
+pub use mask::{affinity, mask_of};
+pub use memory_files::{bytes_by_node, meminfo_kibibytes};
 #[cfg(fuzzing)]
 pub(crate) use pmu::Field;
 pub use pmu::{Config, Encoded, Pmu, parse_terms, pmus};

@@ -1,7 +1,8 @@
 //! NUMA nodes: their CPUs, socket and size, and what kind of memory the ones without CPUs hold.
 
-use super::Root;
+use super::processor::has_unrated_hbm;
 use super::topology::cpu_list;
+use super::{Root, meminfo_kibibytes};
 use crate::machine::{Machine, Node, Tier, distinct};
 use crate::units::{Bytes, NodeId, SocketId};
 
@@ -41,9 +42,7 @@ fn the_only(sockets: &[SocketId]) -> Option<SocketId> {
 }
 
 fn size(folder: &Root) -> Option<Bytes> {
-    let meminfo = folder.text("meminfo")?;
-    let kibibytes: f64 = meminfo.split_once("MemTotal:")?.1.split_whitespace().next()?.parse().ok()?;
-    Some(Bytes(kibibytes * 1024.0))
+    Some(Bytes(meminfo_kibibytes(&folder.text("meminfo")?, "MemTotal")? as f64 * 1024.0))
 }
 
 /// The positions of the nearest nodes that have CPUs. `distance` has one entry for each node, in order.
@@ -68,8 +67,7 @@ fn tier(root: &Root, node: NodeId, folder: &Root, nearest: Option<&Root>, machin
     let rating = |folder: &Root| folder.number::<u64>("access0/initiators/read_bandwidth").filter(|&rate| rate > 0);
     let faster = match (rating(folder), nearest.and_then(rating)) {
         (Some(own), Some(dram)) => own > dram,
-        // Its firmware rates no memory, and MCDRAM is the only kind that it has apart from DRAM.
-        _ => machine.processor.name.contains("Xeon Phi"),
+        _ => has_unrated_hbm(&machine.processor),
     };
     faster.then_some(Tier::Hbm)
 }

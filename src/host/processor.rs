@@ -18,6 +18,28 @@ const ARM_PARTS: [(&str, &str, &str); 7] = [
     ("0xc0", "0xac3", "AmpereOne"),
 ];
 
+/// Vendor, family and model of the parts whose firmware rates no memory, and whose only memory apart from DRAM is on
+/// the package: Knights Landing and Knights Mill.
+const UNRATED_HBM: [(&str, u32, u32); 2] = [("GenuineIntel", 6, 0x57), ("GenuineIntel", 6, 0x85)];
+
+/// How the firmware's vendor or product name starts in a virtual machine.
+const GUEST_NAMES: [&str; 10] = [
+    "Alibaba Cloud ECS",
+    "Amazon EC2",
+    "Apple Virtualization",
+    "Google Compute Engine",
+    "KVM",
+    "OpenStack",
+    "Parallels",
+    "QEMU",
+    "VMware",
+    "Virtual Machine",
+];
+
+pub(super) fn has_unrated_hbm(processor: &Processor) -> bool {
+    UNRATED_HBM.contains(&(processor.vendor.as_str(), processor.family, processor.model))
+}
+
 pub(super) fn describe(root: &Root, machine: &mut Machine) {
     let fields = first_entry(root);
     if fields.is_empty() {
@@ -33,9 +55,19 @@ pub(super) fn describe(root: &Root, machine: &mut Machine) {
         model: number("model"),
         stepping: number("stepping"),
         name: arm_name().or(name).unwrap_or_else(|| "unknown processor".to_owned()),
-        hypervisor: text("flags").is_some_and(|flags| flags.split(' ').any(|flag| flag == "hypervisor")),
+        hypervisor: text("flags")
+            .map_or_else(|| is_guest(root), |flags| flags.split(' ').any(|flag| flag == "hypervisor")),
         smt: false,
     };
+}
+
+/// For processors without a flag that tells, such as Arm's.
+fn is_guest(root: &Root) -> bool {
+    let names =
+        ["sys_vendor", "product_name"].map(|file| root.text(format!("sys/class/dmi/id/{file}")).unwrap_or_default());
+    let virtual_product = names.iter().any(|name| GUEST_NAMES.iter().any(|known| name.starts_with(known)));
+    // A cloud's bare-metal instances bear its name too, as in `c7g.metal`.
+    (virtual_product && !names[1].contains("metal")) || root.text("sys/hypervisor/type").is_some()
 }
 
 /// The kernel writes each CPU's entry on demand, so stopping at the first saves time on a large machine.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Root, format_cpu_list, parse_cpu_list};
+use super::{Root, affinity, format_cpu_list, parse_cpu_list};
 use crate::machine::{Cache, Cpu, Machine, distinct};
 use crate::units::{Bytes, CpuId, SocketId};
 
@@ -26,7 +26,7 @@ pub(super) fn cpu_list(folder: &Root, file: &str) -> Option<Vec<CpuId>> {
 pub(super) fn describe(root: &Root, machine: &mut Machine) {
     let online = online_cpus(root).unwrap_or_else(|| {
         machine.lacks.push(format!("Only the CPUs open to memtop are known, as /{CPUS} is hidden. Mount /sys."));
-        allowed_cpus()
+        affinity().unwrap_or_else(|| vec![CpuId(0)])
     });
     let folder = root.under(CPUS);
     let isolated = distinct(["isolated", "nohz_full"].iter().filter_map(|file| cpu_list(&folder, file)).flatten());
@@ -46,12 +46,6 @@ pub(super) fn describe(root: &Root, machine: &mut Machine) {
         let list = format_cpu_list(&unplaced);
         machine.lacks.push(format!("CPUs {list} are taken to be on socket 0, as /{CPUS} hides them. Mount /sys."));
     }
-}
-
-fn allowed_cpus() -> Vec<CpuId> {
-    use rustix::thread::{CpuSet, sched_getaffinity};
-    let Ok(allowed) = sched_getaffinity(None) else { return vec![CpuId(0)] };
-    (0..CpuSet::MAX_CPU).filter(|&cpu| allowed.is_set(cpu)).map(|cpu| CpuId(cpu as u32)).collect()
 }
 
 /// A fact about one CPU, and the CPUs that it also holds for.

@@ -2,40 +2,21 @@
 
 use std::io;
 
-use libc::c_ulong;
-
+use crate::host::{affinity, mask_of};
 use crate::machine::{Cpu, Machine};
 use crate::units::{CpuId, NodeId};
 
-/// The kernel's highest limit. The C library's own set stops at 1024.
-const MOST_BITS: usize = 8192;
-const WORD_BITS: usize = c_ulong::BITS as usize;
-
-/// A set of CPUs or nodes, as system calls take it.
-pub(super) type Mask = [c_ulong; MOST_BITS / WORD_BITS];
-
-pub(super) fn mask_of(numbers: impl IntoIterator<Item = u32>) -> Mask {
-    let mut mask = [0; _];
-    for number in numbers.into_iter().map(|number| number as usize).filter(|number| *number < MOST_BITS) {
-        mask[number / WORD_BITS] |= 1 << (number % WORD_BITS);
-    }
-    mask
-}
-
-/// The machine's CPUs that this process may run on. It asks about the main thread, which is never pinned.
+/// The machine's CPUs that this process may run on.
 pub fn allowed_cpus(machine: &Machine) -> Vec<&Cpu> {
-    let mut mask = mask_of([]);
-    // SAFETY: the kernel writes no more than the size that it is given.
-    let known = unsafe { libc::sched_getaffinity(libc::getpid(), size_of::<Mask>(), mask.as_mut_ptr().cast()) } == 0;
-    let is_set = |cpu: usize| mask.get(cpu / WORD_BITS).is_some_and(|word| word >> (cpu % WORD_BITS) & 1 == 1);
-    machine.cpus.iter().filter(|cpu| !known || is_set(cpu.id.0 as usize)).collect()
+    let allowed = affinity();
+    machine.cpus.iter().filter(|cpu| allowed.as_ref().is_none_or(|own| own.binary_search(&cpu.id).is_ok())).collect()
 }
 
 /// Keeps the calling thread on these CPUs.
 pub fn pin_this_thread(cpus: &[CpuId]) -> io::Result<()> {
     let mask = mask_of(cpus.iter().map(|cpu| cpu.0));
     // SAFETY: the kernel reads no more than the size that it is given.
-    match unsafe { libc::sched_setaffinity(0, size_of::<Mask>(), mask.as_ptr().cast()) } {
+    match unsafe { libc::sched_setaffinity(0, size_of_val(&mask), mask.as_ptr().cast()) } {
         0 => Ok(()),
         _ => Err(io::Error::last_os_error()),
     }

@@ -5,8 +5,7 @@ use std::io;
 
 use rustix::mm::{self, Advice, MapFlags, MprotectFlags, ProtFlags};
 
-use super::affinity::mask_of;
-use crate::host::Root;
+use crate::host::{Root, bytes_by_node, mask_of};
 use crate::machine::Machine;
 use crate::sample::Problem;
 use crate::units::{Bytes, NodeId, Share};
@@ -114,8 +113,7 @@ fn huge_bytes(smaps: &str, start: usize) -> Option<f64> {
 fn lies_on(numa_maps: &str, start: usize, node: NodeId) -> bool {
     let heading = format!("{start:08x} ");
     let entry = numa_maps.lines().find(|line| line.starts_with(&heading)).unwrap_or_default();
-    let nodes = entry.split(' ').filter_map(|field| field.strip_prefix('N')?.split_once('=')?.0.parse().ok());
-    nodes.map(NodeId).eq([node])
+    bytes_by_node(entry).into_iter().map(|(node, _)| node).eq([node])
 }
 
 #[cfg(test)]
@@ -141,7 +139,8 @@ mod tests {
 
     #[test]
     fn memory_that_spilled_to_another_node_is_not_on_its_own() {
-        let maps = "00200000 default anon=512 N1=512 kernelpagesize_kB=4\n00600000 default N0=12 N1=500\n";
+        let maps =
+            "00200000 default anon=512 N1=512 kernelpagesize_kB=4\n00600000 default N0=12 N1=500 kernelpagesize_kB=4\n";
         assert!(lies_on(maps, 0x20_0000, NodeId(1)));
         assert!(!lies_on(maps, 0x20_0000, NodeId(0)));
         assert!(!lies_on(maps, 0x60_0000, NodeId(1)));

@@ -3,11 +3,11 @@
 //! To write `numa_maps` the kernel walks a process's page tables, and the process cannot map or unmap
 //! memory meanwhile. So it is read seldom, for few, and never for a huge one.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use super::scan::{Process, Scan};
-use crate::host::Root;
+use crate::host::{Root, bytes_by_node};
 use crate::sample::ProcessSample;
 use crate::units::{NodeId, Pid};
 
@@ -64,7 +64,7 @@ impl Placements {
         };
         let Some((pid, process)) = top.find(due) else { return };
         let began = Instant::now();
-        let by_node = by_node(&root.text(format!("proc/{pid}/numa_maps")).unwrap_or_default());
+        let by_node = bytes_by_node(&root.text(format!("proc/{pid}/numa_maps")).unwrap_or_default());
         let rest = SHORTEST_REST.max(began.elapsed() * REST_FACTOR);
         self.walks.insert(pid, Walk { process: process.clone(), by_node, at: now, rest });
     }
@@ -80,19 +80,4 @@ impl Walk {
     fn is_due(&self, process: &Process, now: Instant) -> bool {
         now - self.at >= self.rest && (now - self.at >= REFRESH || !self.holds(process, now))
     }
-}
-
-/// Adds up lines that end like `N0=12 N1=3 kernelpagesize_kB=4`. The kernel escapes spaces in file names.
-fn by_node(maps: &str) -> Vec<(NodeId, u64)> {
-    let mut bytes = BTreeMap::new();
-    for (fields, page_size) in maps.lines().filter_map(|line| line.rsplit_once(" kernelpagesize_kB=")) {
-        let on_node = |field: &str| {
-            let (node, pages) = field.strip_prefix('N')?.split_once('=')?;
-            Some((NodeId(node.parse().ok()?), pages.parse::<u64>().ok()? * page_size.parse::<u64>().ok()? * 1024))
-        };
-        for (node, size) in fields.split(' ').filter_map(on_node) {
-            *bytes.entry(node).or_default() += size;
-        }
-    }
-    bytes.into_iter().collect()
 }

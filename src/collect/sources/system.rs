@@ -2,11 +2,9 @@
 
 use std::time::Instant;
 
-use sysinfo::{MemoryRefreshKind, System};
-
 use super::text_file::TextFile;
 use super::{Collector, Feed, Health};
-use crate::host::Root;
+use crate::host::{Root, meminfo_kibibytes};
 use crate::machine::Machine;
 use crate::sample::{Group, Place, Quantity, Readings, Series};
 
@@ -22,22 +20,25 @@ const VMSTAT: [(&str, Quantity); 7] = [
 ];
 const PRESSURE: [(&str, Quantity); 2] =
     [("some", Quantity::PressureSomeSeconds), ("full", Quantity::PressureFullSeconds)];
-const MEMINFO: [(&str, Quantity); 2] = [("MemUsed", Quantity::UsedBytes), ("MemTotal", Quantity::CapacityBytes)];
+const IN_USE: &str = "MemTotal - MemAvailable";
+const MACHINE_MEMINFO: [(&str, Quantity); 2] = [(IN_USE, Quantity::UsedBytes), ("MemTotal", Quantity::CapacityBytes)];
+const NODE_MEMINFO: [(&str, Quantity); 2] = [("MemUsed", Quantity::UsedBytes), ("MemTotal", Quantity::CapacityBytes)];
 
 /// Finds the value of a key in a file's text.
 type Lookup = fn(&str, &str) -> Option<u64>;
 
 /// Whatever of it can be read.
 pub fn open(root: &Root, machine: &Machine) -> Feed {
-    let mut feed = totals();
+    let mut feed = Feed::default();
     let mut add = |path: &str, place, keys: &[(&'static str, Quantity)], scale, lookup| {
         feed.append(keyed_file(root, path, place, keys, scale, lookup).unwrap_or_default());
     };
+    add("proc/meminfo", Place::Machine, &MACHINE_MEMINFO, KIB, machine_meminfo);
     for node in &machine.nodes {
         add(
             &format!("sys/devices/system/node/node{}/meminfo", node.id),
             Place::Node(node.id),
-            &MEMINFO,
+            &NODE_MEMINFO,
             KIB,
             node_meminfo,
         );
@@ -57,9 +58,14 @@ fn pressure(text: &str, key: &str) -> Option<u64> {
 
 /// The kernel's `MemUsed` includes caches that it would give up, and the machine's figure does not.
 fn node_meminfo(text: &str, key: &str) -> Option<u64> {
-    let kib = |key: &str| text.split_once(&format!(" {key}:"))?.1.split_whitespace().next()?.parse::<u64>().ok();
+    let kib = |key| meminfo_kibibytes(text, key);
     let reclaimable = || ["Active(file)", "Inactive(file)", "KReclaimable"].into_iter().filter_map(kib).sum();
     Some(kib(key)?.saturating_sub(if key == "MemUsed" { reclaimable() } else { 0 }))
+}
+
+fn machine_meminfo(text: &str, key: &str) -> Option<u64> {
+    let kib = |key| meminfo_kibibytes(text, key);
+    if key == IN_USE { Some(kib("MemTotal")?.saturating_sub(kib("MemAvailable")?)) } else { kib(key) }
 }
 
 /// The keys that this kernel's file has.
@@ -93,30 +99,6 @@ impl Collector for KeyedFile {
         match self.file.read().and_then(values) {
             Some(values) => readings.push_continuous(self.began.elapsed(), &values),
             None => readings.push_missing(self.keys.len()),
-        }
-        Ok(Health::Sound)
-    }
-}
-
-fn totals() -> Feed {
-    let Ok(system) = System::new() else { return Feed::default() };
-    let series = [("MemTotal - MemAvailable", Quantity::UsedBytes), ("MemTotal", Quantity::CapacityBytes)]
-        .map(|(name, quantity)| Series::new(Place::Machine, quantity, KIB, name));
-    let group = Group { unit: "/proc/meminfo".into(), series: series.into(), ..Group::default() };
-    Feed::new(vec![group], Totals { system, began: Instant::now() })
-}
-
-struct Totals {
-    system: System,
-    began: Instant,
-}
-
-impl Collector for Totals {
-    fn collect(&mut self, readings: &mut Readings) -> Result<Health, String> {
-        self.system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
-        match [self.system.used_memory(), self.system.total_memory()].map(|bytes| bytes / KIB as u64) {
-            [_, 0] => readings.push_missing(2),
-            values => readings.push_continuous(self.began.elapsed(), &values),
         }
         Ok(Health::Sound)
     }

@@ -115,3 +115,26 @@ fn eight_sockets_hold_1024_cpus() {
     let machine = discover(&server(8, 128).root());
     assert_eq!((machine.cpus.len(), machine.cpu_nodes(SocketId(7))), (1024, vec![NodeId(7)]));
 }
+
+#[test]
+fn a_guest_without_a_flag_is_told_by_its_firmware() {
+    let is_guest = |cpuinfo: &str, vendor: &str, product: &str| {
+        let tree = Fixture::new();
+        tree.write("proc/cpuinfo", cpuinfo).write("sys/class/dmi/id/sys_vendor", vendor);
+        discover(&tree.write("sys/class/dmi/id/product_name", product).root()).processor.hypervisor
+    };
+    let arm = "Features\t: fp asimd\nCPU implementer\t: 0x41\n";
+    assert!(is_guest(arm, "Amazon EC2", "c7g.large") && is_guest(arm, "Microsoft Corporation", "Virtual Machine"));
+    assert!(!is_guest(arm, "Amazon EC2", "c7g.metal") && !is_guest(arm, "GIGABYTE", "R272-P30"));
+    assert!(!is_guest("flags\t: fpu\n", "QEMU", ""), "where there is a flag, it decides");
+}
+
+#[test]
+fn a_xeon_phis_node_without_cpus_is_its_mcdram_whatever_its_name() {
+    let tier = |model| {
+        let tree = server(1, 2);
+        tree.processor("GenuineIntel", 6, model, 1).write(format!("{NODES}/node1/distance"), "31 10\n");
+        discover(&tree.root()).nodes[1].tier
+    };
+    assert_eq!([0x57, 0x55].map(tier), [Some(Tier::Hbm), None]);
+}
