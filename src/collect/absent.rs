@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use super::plan::Chosen;
 use crate::host::format_cpu_list;
-use crate::machine::{Machine, Processor, Tier, distinct};
+use crate::machine::{Processor, Tier};
 use crate::model::explain;
 use crate::platform::{Catalog, Note, Part, Recipe, Role};
-use crate::sample::{Caveat, Gap, Layout, MemoryInfo, Metric, Mode, Place, Problem, Quantity, Series, Source};
+use crate::sample::{Caveat, Gap, Layout, Metric, Mode, Place, Problem, Quantity, Series};
 use crate::units::SocketId;
 
 /// What came of one role.
@@ -194,32 +194,4 @@ fn patchy_gaps(layout: &Layout, figure: Metric) -> Vec<Gap> {
         Some(Gap { figure, socket: *socket, problem: Problem::new(reason?) })
     };
     layout.sockets.iter().filter(|_| !counted.is_empty()).filter_map(gap).collect()
-}
-
-/// Where the kernel's units cannot be the socket's channels, so that their sum is too low or too high.
-pub fn population_caveat(chosen: &Chosen, memory: &MemoryInfo) -> Option<Caveat> {
-    let (counted, units) = (memory.channels.len(), distinct(memory.channels.iter().map(|channel| &channel.pmu)).len());
-    let text = match (memory.rating.fitted, chosen.part.channels) {
-        (Some(fitted), _) if memory.lacks_channels() => {
-            format!(
-                "the kernel has counters for {counted} channels and the firmware lists {fitted}, so the sum may be short"
-            )
-        }
-        (_, Some(most)) if memory.tier == Tier::Dram && units > most && chosen.recipe.subchannels.is_none() => {
-            format!("{units} units are counted on a part with {most} channels: a spare one may add garbage to the sum")
-        }
-        _ => return None,
-    };
-    Some(Caveat { figure: Metric::of_tier(memory.tier), socket: memory.socket, text })
-}
-
-/// What a fallback's figure leaves out, and why there is nothing better.
-pub fn fallback_caveat(source: Source, machine: &Machine, instead_of: Option<&Problem>) -> Caveat {
-    let what = match source {
-        Source::Resctrl => "from resctrl, which books traffic to the cores that asked and misses devices",
-        _ if machine.processor.hypervisor => "an estimate from core counters: this guest's reads only",
-        _ => "an estimate from core counters: the cores' reads only",
-    };
-    let text = instead_of.map_or_else(|| what.to_owned(), |problem| format!("{what} ({})", problem.reason));
-    Caveat { figure: Metric::Dram, socket: None, text }
 }

@@ -17,20 +17,13 @@ pub struct Clocks {
     pub wall: Timestamp,
     pub monotonic: Duration,
     /// Unlike the monotonic clock, it runs while the machine is suspended.
-    boot: Duration,
-}
-
-pub fn monotonic() -> Duration {
-    clock_gettime(ClockId::Monotonic).try_into().unwrap_or_default()
+    pub boot: Duration,
 }
 
 impl Clocks {
     pub fn now() -> Self {
-        Self {
-            wall: Timestamp::now(),
-            monotonic: monotonic(),
-            boot: clock_gettime(ClockId::Boottime).try_into().unwrap_or_default(),
-        }
+        let read = |clock| clock_gettime(clock).try_into().unwrap_or_default();
+        Self { wall: Timestamp::now(), monotonic: read(ClockId::Monotonic), boot: read(ClockId::Boottime) }
     }
 }
 

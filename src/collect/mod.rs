@@ -1,10 +1,12 @@
 //! Collectors, and the thread that samples them into the ring.
 
 mod absent;
+mod caveats;
 mod clocks;
 mod plan;
 #[cfg(test)]
 mod platform_tests;
+mod rebase;
 mod session;
 mod setup;
 mod sources;
@@ -65,7 +67,7 @@ impl Sampler {
     pub fn start(machine: Machine, options: Options) -> Result<Self> {
         let own_tables = crate::paths::config_dir().map(|folder| folder.join("platforms"));
         let catalog = Catalog::load(&machine.processor, own_tables.as_deref())?;
-        Self::start_in(Environment { root: Root::system(), kernel: Arc::new(Linux), catalog }, &machine, options)
+        Self::start_in(Environment::new(Root::system(), Arc::new(Linux), catalog), &machine, options)
     }
 
     fn start_in(environment: Environment, machine: &Machine, options: Options) -> Result<Self> {

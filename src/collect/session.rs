@@ -4,16 +4,15 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::clocks::Clocks;
+use super::rebase::Rebaser;
 use super::setup::{NamedFeed, Opened};
 use super::sources::Health;
 use super::worker::Worker;
 use crate::host::Root;
 use crate::peak::Peaks;
 use crate::processes::{FillEvent, Watcher};
-use crate::sample::{Fault, Layout, Metric, Notes, Place, ProcessSample, Readings, Sample, Source};
+use crate::sample::{Fault, Layout, Metric, Mode, Notes, Place, ProcessSample, Readings, Sample, Source};
 
-/// How long one sample waits for a collector. One that misses this is not waited for until it has answered.
-const PATIENCE: Duration = Duration::from_secs(1);
 /// A scan of `/proc` that takes longer goes into the next sample.
 const PATIENCE_FOR_PROCESSES: Duration = Duration::from_millis(100);
 /// The top users of longer ago than this are not shown as those of now.
@@ -22,6 +21,8 @@ const STALE_PROCESSES: Duration = Duration::from_secs(10);
 pub struct Session {
     pub layout: Arc<Layout>,
     crew: Vec<Member>,
+    patience: Duration,
+    rebaser: Rebaser,
     probing: bool,
     fills: Vec<FillEvent>,
     processes: Option<Worker<Option<ProcessSample>>>,
@@ -66,10 +67,12 @@ impl Member {
 }
 
 impl Session {
-    pub fn start(opened: Opened) -> Self {
+    pub fn start(opened: Opened, patience: Duration) -> Self {
         let Opened { layout, feeds, fills } = opened;
         Self {
             probing: !layout.memories.iter().any(|memory| memory.source == Source::Controller),
+            patience,
+            rebaser: Rebaser::of(&layout),
             layout: Arc::new(layout),
             crew: feeds.into_iter().map(Member::start).collect(),
             fills,
@@ -79,8 +82,10 @@ impl Session {
         }
     }
 
+    /// Whether it has events on each CPU, counted or to be sampled.
     pub fn counts_cpus(&self) -> bool {
-        self.layout.series().any(|series| matches!(series.place, Place::Cpu(_)))
+        let may_sample = self.layout.mode > Mode::Basic && !self.layout.sampled.is_empty();
+        may_sample || self.layout.series().any(|series| matches!(series.place, Place::Cpu(_)))
     }
 
     pub fn set_peaks(&mut self, peaks: Peaks) {
@@ -117,7 +122,7 @@ impl Session {
         for (member, coming) in self.crew.iter_mut().zip(asked) {
             let late = || Err("is not answering".to_owned());
             match coming
-                .map(|coming| coming.then(|| member.worker.answer(now + PATIENCE)).flatten().unwrap_or_else(late))
+                .map(|coming| coming.then(|| member.worker.answer(now + self.patience)).flatten().unwrap_or_else(late))
             {
                 Some(Ok((own, own_health))) => {
                     readings.words.extend(own.words);
@@ -131,6 +136,7 @@ impl Session {
                 }
             }
         }
+        self.rebaser.apply(&mut readings);
         let patience = if fresh { Duration::ZERO } else { PATIENCE_FOR_PROCESSES.min(interval / 4) };
         self.take_processes(now + patience, &mut notes);
         let (layout, processes) = (self.layout.clone(), self.top_users.clone());
@@ -160,7 +166,7 @@ impl Session {
 
     /// Closes the counters, so that the next session finds them free.
     pub fn end(&mut self) {
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + self.patience;
         self.crew.drain(..).for_each(|member| member.worker.retire(deadline));
         self.processes.take().into_iter().for_each(|worker| worker.retire(deadline));
     }

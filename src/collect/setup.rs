@@ -1,9 +1,12 @@
 //! Opens the best sources that a machine has, and describes them in a layout.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::Options;
-use super::absent::{Outcome, fallback_caveat, population_caveat, standing_gaps};
+use super::absent::{Outcome, standing_gaps};
+use super::caveats::{fallback_caveat, population_caveat};
+use super::clocks::Clocks;
 use super::plan::{Chosen, Planned, choose, plan_cores, plan_fills, plan_memory, plan_sockets};
 use super::sources::{Feed, counters, powercap, probe, resctrl, system, tsc};
 use crate::host::{self, Pmu, Root};
@@ -19,6 +22,16 @@ pub struct Environment {
     pub root: Root,
     pub kernel: Arc<dyn Kernel>,
     pub catalog: Catalog,
+    pub clocks: Arc<dyn Fn() -> Clocks + Send + Sync>,
+    /// How long one sample waits for a collector. One that misses this is not waited for until it has answered.
+    pub patience: Duration,
+}
+
+impl Environment {
+    /// On the machine's own clocks.
+    pub fn new(root: Root, kernel: Arc<dyn Kernel>, catalog: Catalog) -> Self {
+        Self { root, kernel, catalog, clocks: Arc::new(Clocks::now), patience: Duration::from_secs(1) }
+    }
 }
 
 pub struct Opened {

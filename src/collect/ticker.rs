@@ -4,7 +4,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
 use std::time::Duration;
 
 use super::Options;
-use super::clocks::{Clocks, Schedule, monotonic};
+use super::clocks::{Clocks, Schedule};
 use super::session::Session;
 use super::setup::{self, Environment};
 use super::sources::Health;
@@ -16,8 +16,6 @@ use crate::timeline::Ring;
 use crate::units::{CpuId, SocketId};
 
 const HOTPLUG_CHECK: Duration = Duration::from_millis(450);
-/// Counters that go stale again and again must not turn every interval into a gap.
-const REOPEN_PAUSE: Duration = Duration::from_secs(3);
 
 pub enum Order {
     /// The sender is dropped once the sample is in the ring.
@@ -39,7 +37,37 @@ pub struct Ticker {
     online: Option<Vec<CpuId>>,
     /// On the monotonic clock.
     checked: Duration,
-    reopened: Duration,
+    backoff: Backoff,
+}
+
+/// Counters that go stale again and again must not turn every interval into a gap. All is counted in ticks.
+#[derive(Default)]
+struct Backoff {
+    /// Grows with each reopening that does not help.
+    pause: u32,
+    since_reopening: u32,
+    sound: u32,
+}
+
+impl Backoff {
+    const SHORTEST_PAUSE: u32 = 4;
+    const LONGEST_PAUSE: u32 = 1024;
+    /// Longer than it takes to notice a frozen group, at the shortest interval.
+    const RECOVERED_AFTER: u32 = 16;
+
+    /// Notes one tick, and says whether to open the counters anew.
+    fn is_due(&mut self, health: Health) -> bool {
+        self.since_reopening = self.since_reopening.saturating_add(1);
+        self.sound = if health == Health::Sound { self.sound.saturating_add(1) } else { 0 };
+        if self.sound >= Self::RECOVERED_AFTER {
+            self.pause = 0;
+        }
+        let due = health == Health::Stale && self.since_reopening > self.pause;
+        if due {
+            (self.pause, self.since_reopening) = ((self.pause * 4).clamp(Self::SHORTEST_PAUSE, Self::LONGEST_PAUSE), 0);
+        }
+        due
+    }
 }
 
 fn open_session(
@@ -48,7 +76,7 @@ fn open_session(
     options: &Options,
     sockets: &[Option<SocketId>],
 ) -> Session {
-    let mut session = Session::start(setup::open(environment, machine, options, sockets));
+    let mut session = Session::start(setup::open(environment, machine, options, sockets), environment.patience);
     if options.probe {
         session.start_probe();
     }
@@ -63,17 +91,17 @@ impl Ticker {
     pub fn start(environment: Environment, machine: &Machine, options: Options, ring: Ring) -> Self {
         let online = host::online_cpus(&environment.root);
         let mut session = open_session(&environment, machine, &options, &[]);
-        let now = Clocks::now();
+        let now = (environment.clocks)();
         ring.push(session.sample(now, options.interval).0);
         let schedule = Schedule::starting(now, options.interval);
-        let (checked, reopened) = (now.monotonic, Duration::ZERO);
-        Self { environment, options, ring, session, schedule, markers: Vec::new(), online, checked, reopened }
+        let (checked, backoff) = (now.monotonic, Backoff::default());
+        Self { environment, options, ring, session, schedule, markers: Vec::new(), online, checked, backoff }
     }
 
     /// Runs until the other end of `orders` is dropped.
     pub fn run(mut self, orders: &Receiver<Order>) {
         loop {
-            match orders.recv_timeout(self.schedule.wait(monotonic())) {
+            match orders.recv_timeout(self.schedule.wait(self.now().monotonic)) {
                 Ok(order) => self.obey(order),
                 Err(RecvTimeoutError::Timeout) => self.tick(),
                 Err(RecvTimeoutError::Disconnected) => break,
@@ -84,10 +112,14 @@ impl Ticker {
         }
     }
 
+    fn now(&self) -> Clocks {
+        (self.environment.clocks)()
+    }
+
     fn obey(&mut self, order: Order) {
         match order {
             Order::SampleNow(_done) => self.tick(),
-            Order::Interval(interval) => self.schedule.set_interval(interval, monotonic()),
+            Order::Interval(interval) => self.schedule.set_interval(interval, self.now().monotonic),
             Order::Mark(marker) => self.markers.push(marker),
             Order::Peaks(peaks) => {
                 self.options.peaks = Peaks { given: peaks.given.or(self.options.peaks.given), ..peaks };
@@ -105,15 +137,14 @@ impl Ticker {
     }
 
     fn tick(&mut self) {
-        let now = Clocks::now();
+        let now = self.now();
         let interruption = self.schedule.advance(now);
         let (mut sample, health) = self.session.sample(now, self.schedule.interval());
         sample.notes.interruption = interruption;
-        let stale = health == Health::Stale && now.monotonic > self.reopened + REOPEN_PAUSE;
         if interruption == Some(Interruption::Suspended) {
             // The drivers do not restore their counters after a suspend.
             sample = self.reopen(Interruption::Suspended);
-        } else if self.cpus_changed(now) || stale {
+        } else if self.cpus_changed(now) || self.backoff.is_due(health) {
             sample = self.reopen(Interruption::Hotplug);
         }
         sample.notes.markers = std::mem::take(&mut self.markers);
@@ -141,8 +172,8 @@ impl Ticker {
         self.online = host::online_cpus(&self.environment.root);
         let machine = host::discover(&self.environment.root);
         self.session = open_session(&self.environment, &machine, &self.options, &self.session.layout.sockets);
-        let now = Clocks::now();
-        (self.schedule, self.reopened) = (Schedule::starting(now, self.schedule.interval()), now.monotonic);
+        let now = self.now();
+        self.schedule = Schedule::starting(now, self.schedule.interval());
         let (mut sample, _) = self.session.sample(now, self.schedule.interval());
         sample.notes.interruption = Some(why);
         sample

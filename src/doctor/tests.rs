@@ -55,7 +55,7 @@ fn a_refused_socket_fails_the_check_by_name() {
         group.refused = Some(Problem::new("refused").remedy("ask"));
     }
     let frame = frame(layout);
-    assert_eq!(failures(&frame), ["bandwidth cannot be read: socket 1: refused: ask"]);
+    assert_eq!(failures(&frame), ["bandwidth cannot be read: socket 1: refused; ask"]);
     assert!(text(&frame).contains("\nUnavailable in part\n  DRAM bandwidth; "), "{}", text(&frame));
 }
 
@@ -68,7 +68,7 @@ fn silent_channels_are_priced_and_uneven_sockets_fail() {
     assert_eq!(remark.reason(), reason);
     assert!(remark.to_string().contains("disabled or spare"));
     let failure =
-        "the sockets are populated unevenly: channels in use: 6 on socket 0, 4 on socket 1: fit every socket alike";
+        "the sockets are populated unevenly: channels in use: 6 on socket 0, 4 on socket 1; fit every socket alike";
     assert_eq!(failures(&frame), [failure]);
 }
 

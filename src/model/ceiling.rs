@@ -1,5 +1,6 @@
 //! Holds a tier's traffic against its peak, and against what its wires and clock allow.
 
+use super::index::most_of_tier;
 use super::interval::Interval;
 use super::memory::channel_counters;
 use super::{Channel, Figure, Known, Memory, Peak, PeakSource, Traffic};
@@ -49,7 +50,8 @@ pub fn apply(memory: &mut Memory, interval: &Interval, info: &MemoryInfo) -> Vec
         _ => fastest(memory.speed, clocked).map(MegaTransfers::channel_peak),
     };
     let caveat = |figure, text| Caveat { figure, socket: info.socket, text };
-    let distrust = [check_wires(memory, wires), odd_clock].into_iter().flatten();
+    let distrust =
+        [check_wires(memory, wires).or_else(|| check_limit(memory, interval, info)), odd_clock].into_iter().flatten();
     let correction = halved.map(|(stated, clocked)| {
         let text =
             format!("the controller's clock gives {clocked} where the firmware states {stated}, taken to be MHz");
@@ -87,7 +89,7 @@ enum Ceiling<'a> {
 impl<'a> Ceiling<'a> {
     fn choose(memory: &Memory, interval: &'a Interval, info: &MemoryInfo) -> Option<Self> {
         let peaks = &interval.layout.peaks;
-        let given = peaks.given.filter(|_| info.tier == Tier::Dram).map(|rate| Self::Fixed(rate, PeakSource::Given));
+        let given = interval.layout.given_peak(info.socket, info.tier).map(|rate| Self::Fixed(rate, PeakSource::Given));
         let measured = || info.socket.and_then(|socket| peaks.measured(socket, info.tier)).map(Self::Calibrated);
         let published = || {
             let (limits, modules) = (info.rating.module_limits?, memory.fitted? as f64);
@@ -158,6 +160,14 @@ fn check_wires(memory: &mut Memory, wires: Option<BytesPerSec>) -> Option<String
     };
     memory.suspect = true;
     Some(format!("{} {what} that its wires carry: {REPROGRAMMED}", memory.tier.label()))
+}
+
+/// Where channels are counted together, and their speed or their number is unknown.
+fn check_limit(memory: &mut Memory, interval: &Interval, info: &MemoryInfo) -> Option<String> {
+    let seen = memory.rate.seen().filter(|_| memory.channels.is_empty())?;
+    let limit = most_of_tier(interval.layout, info).filter(|limit| seen.value > *limit)?;
+    memory.suspect = true;
+    Some(format!("{} reads {seen}, above the {limit} that it can be taken to carry: {REPROGRAMMED}", info.tier.label()))
 }
 
 fn check_clocks(memory: &Memory, stated: Option<MegaTransfers>, clocks: &[Option<MegaTransfers>]) -> Option<String> {

@@ -1,10 +1,18 @@
 //! The top processes and cgroups as rates, and the traffic that none of them explains.
 
-use super::{Consumer, Figure, Known, Processes, Socket};
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{Consumer, Figure, Frame, Known, LOOKBACK, Memory, Processes};
 use crate::sample::{ProcessSample, Source, Usage};
 use crate::units::{Bytes, BytesPerSec, Unit};
 
-pub fn processes(sample: &ProcessSample, sockets: &[Socket]) -> Processes {
+/// The intervals that stand for a window may be this many times as long, or as short.
+const MOST_MISMATCH: f64 = 1.34;
+
+/// All but what is unattributed, which needs [`History`].
+pub fn processes(sample: &ProcessSample) -> Processes {
     let seconds = sample.window.as_secs_f64();
     let processes = sample.processes.iter().map(|process| Consumer {
         pid: Some(process.pid),
@@ -13,16 +21,17 @@ pub fn processes(sample: &ProcessSample, sockets: &[Socket]) -> Processes {
         members: 1,
         ..consumer(&process.usage, seconds)
     });
-    let cgroups = sample.cgroups.iter().map(|cgroup| Consumer {
-        name: cgroup.path.clone(),
-        members: cgroup.processes,
-        ..consumer(&cgroup.usage, seconds)
+    let cgroups = sample.cgroups.iter().map(|cgroup| {
+        // The sums lack the processes that ended within the window.
+        let sums = consumer(&cgroup.usage, seconds);
+        let (cpu, faults) = (estimated(sums.cpu), estimated(sums.faults));
+        Consumer { name: cgroup.path.clone(), members: cgroup.processes, cpu, faults, ..sums }
     });
     Processes {
         attributed: sample.fill_bytes.is_some(),
         processes: processes.collect(),
         cgroups: cgroups.collect(),
-        unattributed: unattributed(fills(sample.fill_bytes, seconds), sockets),
+        unattributed: None,
     }
 }
 
@@ -31,7 +40,11 @@ fn per_second<T: Unit>(count: Option<u64>, seconds: f64) -> Known<T> {
 }
 
 fn fills(bytes: Option<u64>, seconds: f64) -> Known<BytesPerSec> {
-    per_second(bytes, seconds).map(|rate| Figure::estimate(rate.value))
+    estimated(per_second(bytes, seconds))
+}
+
+fn estimated<T: Unit>(figure: Known<T>) -> Known<T> {
+    figure.map(|figure| Figure::estimate(figure.value))
 }
 
 fn consumer(usage: &Usage, seconds: f64) -> Consumer {
@@ -45,10 +58,49 @@ fn consumer(usage: &Usage, seconds: f64) -> Consumer {
     }
 }
 
-/// Only a source that sees more than the cores do leaves a rest.
-fn unattributed(attributed: Known<BytesPerSec>, sockets: &[Socket]) -> Known<BytesPerSec> {
-    let memories = sockets.iter().flat_map(|socket| &socket.memories);
-    let sound = |memory: &super::Memory| memory.source != Some(Source::Cores) && !memory.suspect;
-    let total = Figure::sum(memories.map(|memory| memory.rate.total.filter(|_| sound(memory))))?;
-    total.with(attributed?, |total, attributed| (total - attributed).max(0.0))
+/// The traffic of the last [`LOOKBACK`] intervals, oldest first. A window of processes may span many of them, and
+/// samples repeat it until the next one closes.
+#[derive(Default)]
+pub struct History(VecDeque<Past>);
+
+struct Past {
+    interval: Duration,
+    moved: Known<Bytes>,
+    top: Option<Arc<ProcessSample>>,
+}
+
+impl History {
+    /// Notes a frame whose sample had `top`, and sets its unattributed traffic.
+    pub fn add(&mut self, frame: &mut Frame, top: Option<Arc<ProcessSample>>) {
+        if self.0.len() == LOOKBACK as usize {
+            self.0.pop_front();
+        }
+        // Only a source that sees more than the cores do leaves a rest.
+        let sound = |memory: &Memory| memory.source != Some(Source::Cores) && !memory.suspect;
+        let memories = frame.counted_sockets().flat_map(|socket| &socket.memories);
+        let moved = Figure::sum(memories.map(|memory| memory.moved.total.filter(|_| sound(memory))));
+        self.0.push_back(Past { interval: frame.interval, moved, top });
+        if let Some(processes) = &mut frame.processes {
+            processes.unattributed = self.unattributed();
+        }
+    }
+
+    fn unattributed(&self) -> Known<BytesPerSec> {
+        let top = self.0.back()?.top.as_ref()?;
+        let window = top.window.as_secs_f64();
+        let attributed = fills(top.fill_bytes, window)?;
+        let has_top = |past: &&Past| past.top.as_ref().is_some_and(|own| Arc::ptr_eq(own, top) || own == top);
+        let repeats = self.0.iter().rev().take_while(has_top).count().saturating_sub(1);
+
+        let (mut seconds, mut moved) = (0.0, 0.0);
+        for past in self.0.iter().rev().skip(repeats) {
+            let interval = past.interval.as_secs_f64();
+            if seconds + interval / 2.0 > window {
+                break;
+            }
+            (seconds, moved) = (seconds + interval, moved + past.moved?.get());
+        }
+        let matches = (1.0 / MOST_MISMATCH..=MOST_MISMATCH).contains(&(seconds / window));
+        matches.then(|| attributed.map(|attributed| (moved / seconds - attributed).max(0.0)))
+    }
 }

@@ -5,22 +5,27 @@ use super::{Cpu, Figure, Known};
 use crate::sample::{Place, Quantity};
 use crate::units::{Nanoseconds, PerSec, Share, Unit};
 
+/// Stands in for the time stamp counter's rate where there is none, as on Arm. Servers run within a third of it.
+const NOMINAL_CLOCK: PerSec = PerSec(2.5e9);
+
 pub fn cpus(interval: &Interval) -> Vec<Cpu> {
-    let tsc = interval.at(Place::Machine).rate(Quantity::TscTicks);
+    let machine = interval.at(Place::Machine);
+    let tsc = machine.rate(Quantity::TscTicks);
+    let full_rate = if machine.counts(Quantity::TscTicks) { tsc } else { Some(Figure::estimate(NOMINAL_CLOCK)) };
     let listed = interval.index.cpus().filter_map(|id| interval.layout.machine.cpu(id));
-    listed.map(|listed| cpu(listed, interval.at(Place::Cpu(listed.id)), tsc)).collect()
+    listed.map(|listed| cpu(listed, interval.at(Place::Cpu(listed.id)), tsc, full_rate)).collect()
 }
 
-fn cpu(listed: &crate::machine::Cpu, counters: Counters, tsc: Known<PerSec>) -> Cpu {
+fn cpu(listed: &crate::machine::Cpu, counters: Counters, tsc: Known<PerSec>, full_rate: Known<PerSec>) -> Cpu {
     use Quantity::*;
     let sources = [LocalLoads, RemoteLoads].into_iter().filter(|source| counters.counts(*source));
-    let loads =
-        Figure::<PerSec>::sum(sources.map(|source| counters.rate(source))).filter(|_| counters.counts(LocalLoads));
+    let loads = Figure::<PerSec>::sum(sources.map(|source| counters.rate(source)))
+        .filter(|_| counters.counts(LocalLoads) && counters.is_alive(LocalLoads));
     Cpu {
         id: listed.id,
         socket: listed.socket,
         node: listed.node,
-        busy: busy(counters, tsc),
+        busy: busy(counters, full_rate),
         offcore: per_cycle(counters, OffcoreOccupancy),
         parallelism: counters.ratio(OffcoreOccupancy, OffcoreBusy).filter(|_| counters.is_alive(OffcoreOccupancy)),
         offcore_latency: offcore_latency(counters, tsc),
@@ -46,11 +51,11 @@ fn at_most_all(share: Figure<Share>) -> Figure<Share> {
     share.map(|share| share.min(1.0))
 }
 
-/// Without reference cycles, the core is taken to run at the time stamp counter's rate.
-fn busy(counters: Counters, tsc: Known<PerSec>) -> Known<Share> {
-    let by_cycles = || Some(Figure::estimate(counters.clock(Quantity::Cycles, Quantity::Cycles)?.value));
-    let unhalted: Figure<PerSec> = counters.clock(Quantity::RefCycles, Quantity::RefCycles).or_else(by_cycles)?;
-    unhalted.with(tsc?, |unhalted, all| unhalted / all).map(at_most_all)
+/// Without reference cycles, the core is taken to run at `full_rate`.
+fn busy(counters: Counters, full_rate: Known<PerSec>) -> Known<Share> {
+    let rate = |clock| counters.clock::<PerSec>(clock, clock).filter(|_| counters.is_alive(clock));
+    let unhalted = rate(Quantity::RefCycles).or_else(|| Some(Figure::estimate(rate(Quantity::Cycles)?.value)))?;
+    unhalted.with(full_rate?, |unhalted, all| unhalted / all).map(at_most_all)
 }
 
 /// Cycles a second would be too low a clock on a core that halts, so the clock comes from reference cycles.

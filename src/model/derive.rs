@@ -26,6 +26,7 @@ pub fn derive(before: &Sample, now: &Sample, index: &Index, detail: Detail) -> F
 
     let drams = || sockets.iter().filter_map(|socket| socket.memory(Tier::Dram));
     let known = || drams().filter(|dram| dram.rate.seen().is_some() && !dram.suspect).map(|dram| dram.rate);
+    let expected = if now.layout.counts_sockets_together() { 1 } else { sockets.len() };
     let mut frame = Frame {
         layout: now.layout.clone(),
         time: now.time,
@@ -33,10 +34,10 @@ pub fn derive(before: &Sample, now: &Sample, index: &Index, detail: Detail) -> F
         interrupted: interval.interruption.is_some(),
         total: sum(known()),
         partial: known().next().is_some()
-            && (known().count() < sockets.len() || now.layout.memories.iter().any(MemoryInfo::lacks_channels)),
+            && (known().count() < expected || now.layout.memories.iter().any(MemoryInfo::lacks_channels)),
         probes: system::probes(&interval),
         system: system::system(&interval),
-        processes: now.processes.as_deref().filter(|_| whole).map(|sample| consumers::processes(sample, &sockets)),
+        processes: now.processes.as_deref().filter(|_| whole).map(consumers::processes),
         markers: now.notes.markers.clone(),
         new_gaps: Vec::new(),
         warnings,
@@ -64,7 +65,7 @@ fn socket(id: Option<SocketId>, interval: &Interval, cpus: &[Cpu], warnings: &mu
     if memories.first().is_none_or(|first| first.tier != Tier::Dram) {
         memories.insert(0, Memory::default());
     }
-    let cpus = || cpus.iter().filter(|cpu| Some(cpu.socket) == id);
+    let cpus = || cpus.iter().filter(|cpu| id.is_none_or(|id| id == cpu.socket));
     let lookups: Vec<_> = infos().flat_map(|info| channel_counters(interval, info)).chain([own]).collect();
     Socket {
         id,
@@ -88,18 +89,14 @@ fn is_powered(power: &Figure<Watts>) -> bool {
     power.get() > 0.0
 }
 
-fn busy(cpu: &Cpu) -> f64 {
-    cpu.busy.map_or(1.0, Figure::get)
-}
-
 /// In proportion to the CPU's offcore reads a second, by Little's law.
 fn requests(cpu: &Cpu) -> f64 {
-    let rate = cpu.offcore.zip(cpu.offcore_latency).map(|(depth, latency)| depth.get() * busy(cpu) / latency.get());
+    let rate = cpu.offcore.zip(cpu.offcore_latency).map(|(depth, latency)| depth.get() * cpu.weight() / latency.get());
     rate.filter(|rate| rate.is_finite()).unwrap_or(0.0)
 }
 
 fn mean<'a, T: Unit>(cpus: impl Iterator<Item = &'a Cpu>, of: impl Fn(&Cpu) -> Known<T>) -> Known<T> {
-    Figure::weighted_mean(cpus.map(|cpu| (of(cpu), busy(cpu))))
+    Figure::weighted_mean(cpus.map(|cpu| (of(cpu), cpu.weight())))
 }
 
 /// Flat mode and cache mode look alike in sysfs. Only lookups tell them apart.

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use super::consumers::History;
 use super::derive::{Detail, derive};
 use super::index::Index;
 use super::power::{self, Fit, Point};
@@ -20,6 +21,7 @@ pub struct Deriver {
     latest: Option<(Sample, Index)>,
     /// For each socket.
     past: Vec<Past>,
+    traffic: History,
 }
 
 /// A socket's last [`LOOKBACK`] intervals.
@@ -45,7 +47,9 @@ impl Past {
 impl Deriver {
     /// The frame of the interval that `sample` ends. The first sample ends none.
     pub fn push(&mut self, sample: Sample) -> Option<Frame> {
+        let top = sample.processes.clone();
         let mut frame = self.advance(sample, Detail::Whole)?;
+        self.traffic.add(&mut frame, top);
         self.look_back(&mut frame);
         Some(frame)
     }
@@ -53,6 +57,7 @@ impl Deriver {
     /// Like [`Deriver::push`], but only for a chart's history. Whole frames are right again after [`LOOKBACK`] more.
     pub fn skim(&mut self, sample: Sample) -> Option<Frame> {
         self.past.clear();
+        self.traffic = History::default();
         self.advance(sample, Detail::Traffic)
     }
 

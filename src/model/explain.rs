@@ -17,7 +17,7 @@ pub struct Explanation {
     pub mode: Mode,
 }
 
-const BANDWIDTH: &[Quantity] = &[ReadBytes, WriteBytes, TotalBytes];
+const BANDWIDTH: &[Quantity] = &Quantity::BANDWIDTH;
 
 #[rustfmt::skip]
 pub fn explain(metric: Metric) -> Explanation {
@@ -91,7 +91,7 @@ pub fn explain(metric: Metric) -> Explanation {
         Metric::Processes => ("Traffic by process", Default, &[], "64 x sampled misses or fills / seconds",
             "An estimate from core counters, which see reads only. Write-backs and devices cannot be attributed."),
         Metric::MemoryUse => ("Memory in use", Default, &[UsedBytes, CapacityBytes], "a node's capacity - free - file and kernel caches; the machine's MemTotal - MemAvailable",
-            "How full each node is. The machine's figure also counts the kernel's reserves, so it is a little above their sum."),
+            "How full each node is. The machine's figure also counts the kernel's reserves, so it is above their sum."),
         Metric::Pressure => ("Memory pressure", Default, &[PressureSomeSeconds, PressureFullSeconds], "time stalled / time",
             "Time that tasks lose to a shortage of memory. A saturated bus leaves it at 0."),
         Metric::Paging => ("Paging and NUMA rates", Default, &[Faults, MajorFaults, SwapIns, SwapOuts, NumaLocalPages, NumaRemotePages, NumaMigratedPages], "events / seconds",

@@ -119,7 +119,7 @@ pub struct Channel {
     pub rate: Traffic<BytesPerSec>,
     /// Moved in this interval.
     pub moved: Traffic<Bytes>,
-    /// Moved since the counters were opened.
+    /// Moved since the counters were opened. An estimate once they have lost an interval or started again.
     pub so_far: Traffic<Bytes>,
     /// It has carried nothing while others have: no module, or one that is not in use.
     pub silent: bool,
@@ -225,7 +225,7 @@ pub struct Processes {
     /// The top users, heaviest first.
     pub processes: Vec<Consumer>,
     pub cgroups: Vec<Consumer>,
-    /// Controller traffic that no task's fills explain: devices and write-backs.
+    /// Controller traffic in the same window that no task's fills explain: devices and write-backs.
     pub unattributed: Known<BytesPerSec>,
 }
 
@@ -266,13 +266,31 @@ impl Frame {
         self.warnings.iter().chain(&self.layout.caveats)
     }
 
+    /// The sockets whose traffic adds up to the machine's: all, or the one that stands for the whole system.
+    pub fn counted_sockets(&self) -> impl Iterator<Item = &Socket> + Clone {
+        let together = self.layout.counts_sockets_together();
+        self.sockets.iter().filter(move |socket| !together || socket.id.is_none())
+    }
+
     /// The probe of the node that is slowest now.
     pub fn slowest_probe(&self) -> Option<&Probe> {
         self.probes.iter().max_by(|a, b| a.latency.0.total_cmp(&b.latency.0))
     }
 }
 
+impl Cpu {
+    /// How much of the interval its figures stand for: all of it, unless it is known to have halted.
+    pub fn weight(&self) -> f64 {
+        self.busy.map_or(1.0, |busy| busy.get())
+    }
+}
+
 impl Socket {
+    /// The whole system has every CPU.
+    pub fn has(&self, cpu: &Cpu) -> bool {
+        self.id.is_none_or(|id| id == cpu.socket)
+    }
+
     pub fn memory(&self, tier: Tier) -> Option<&Memory> {
         self.memories.iter().find(|memory| memory.tier == tier)
     }

@@ -53,7 +53,7 @@ pub fn find(frame: &Frame, interval: &Interval, faults: &[Fault]) -> Vec<Gap> {
     }
     if frame.processes.as_ref().is_some_and(|top| !top.attributed) && !frame.layout.sampled.is_empty() {
         found.add(Metric::Processes, None, || {
-            Problem::new("the sampled core events were refused, or had no turn on the counters")
+            Problem::new("the sampled core events were refused or blocked, or had no turn on some CPU's counters")
         });
     }
     frame.sockets.iter().for_each(|socket| of_socket(socket, interval, &mut found));
@@ -118,15 +118,20 @@ fn cause(
             Problem::new(format!("{} had no turn on the counters of {unit}", series.event))
                 .remedy("use a longer interval, or stop other users of the counters")
         }
-        (Some(Unread::Glitch), ..) => Problem::new(format!(
-            "{} on {unit} stepped back, or jumped above what the hardware can count",
-            series.event
-        ))
-        .remedy("if it lasts, stop PCM or LIKWID, which reprogram the counters"),
+        (Some(Unread::Glitch), ..) => glitch(&series.event, unit),
+        (Some(Unread::Rebased), ..) => glitch("a counter", unit),
+        (Some(Unread::Outrun), ..) => {
+            Problem::new(format!("{unit} can wrap unseen in so long an interval")).remedy("use a shorter interval")
+        }
         // A CPU that never leaves its node has no remote loads, and that is no fault.
         (None, ..) if series.quantity == Quantity::RemoteLoads => return None,
-        (None, ..) => Problem::new(format!("{} has never counted: the hypervisor may block it", series.event)),
+        (None, ..) => Problem::new(format!("{} has never counted: a hypervisor may block it", series.event)),
     })
+}
+
+fn glitch(counter: &str, unit: &str) -> Problem {
+    Problem::new(format!("{counter} on {unit} stepped back, or jumped above what the hardware can count"))
+        .remedy("if it lasts, stop PCM or LIKWID, which reprogram the counters")
 }
 
 fn describe(interruption: Interruption) -> &'static str {

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::machine::Tier;
-use crate::sample::{Layout, Place, Quantity, Source};
-use crate::units::{CpuId, NodeId};
+use crate::sample::{Layout, MemoryInfo, Place, Quantity, Source};
+use crate::units::{BytesPerSec, CpuId, NodeId};
 
 /// More than any socket moves, in bytes a second.
 const MOST_BYTES: f64 = 2e13;
@@ -13,6 +13,10 @@ const MOST_CHANNEL_BYTES: f64 = 2e11;
 const MOST_WATTS: f64 = 1e4;
 /// More than a full queue adds up to in a second.
 const MOST_EVENTS: f64 = 1e13;
+/// A peak may be given too low, or measured from a few CPUs, but hardly by this factor.
+const MOST_TIMES_PEAK: f64 = 4.0;
+/// Hardware and kernel may deliver counts late, so a change is held against this much more time than passed.
+const SLACK_SECONDS: f64 = 1.0;
 
 pub struct Index {
     places: BTreeMap<Place, Vec<Entry>>,
@@ -56,22 +60,44 @@ impl Index {
     }
 }
 
-fn ceiling(layout: &Layout, place: Place, quantity: Quantity) -> f64 {
-    use Quantity::*;
+/// Whether a counter with this ceiling can count `amount` while it runs so long.
+pub fn is_possible(amount: f64, running_ns: u64, ceiling: f64) -> bool {
+    amount.abs() <= ceiling * (running_ns as f64 * 1e-9 + SLACK_SECONDS)
+}
+
+/// How much of a quantity a second can hold at the very most.
+pub fn ceiling(layout: &Layout, place: Place, quantity: Quantity) -> f64 {
+    let controller = |socket, tier| {
+        let memory = layout.memories.iter().find(|memory| (memory.socket, memory.tier) == (socket, tier));
+        memory.filter(|memory| memory.source == Source::Controller)
+    };
     match (quantity, place) {
-        (ReadBytes | WriteBytes | TotalBytes, Place::Channel(socket, tier, _)) => {
-            let memory = layout.memories.iter().find(|memory| (memory.socket, memory.tier) == (socket, tier));
-            match memory.filter(|memory| memory.source == Source::Controller) {
-                // Twice, because some firmware states megahertz for megatransfers.
-                Some(memory) if tier == Tier::Dram => {
-                    memory.rating.speed.map_or(MOST_CHANNEL_BYTES, |speed| 2.0 * speed.channel_peak().0)
-                }
-                Some(_) => MOST_CHANNEL_BYTES,
-                None => MOST_BYTES,
-            }
+        (Quantity::DramJoules | Quantity::PackageJoules, _) => MOST_WATTS,
+        (Quantity::FillBytes, _) => MOST_BYTES,
+        _ if !quantity.is_bandwidth() => MOST_EVENTS,
+        (_, Place::Channel(socket, tier, _)) => controller(socket, tier)
+            .map_or(MOST_BYTES, |memory| most_of_channel(memory).map_or(MOST_CHANNEL_BYTES, |most| most.0)),
+        (_, Place::Memory(socket, tier)) => {
+            controller(socket, tier).and_then(|memory| most_of_tier(layout, memory)).map_or(MOST_BYTES, |most| most.0)
         }
-        (ReadBytes | WriteBytes | TotalBytes | FillBytes, _) => MOST_BYTES,
-        (DramJoules | PackageJoules, _) => MOST_WATTS,
-        _ => MOST_EVENTS,
+        _ => MOST_BYTES,
+    }
+}
+
+/// Twice the wires' rate, because some firmware states megahertz for megatransfers.
+fn most_of_channel(memory: &MemoryInfo) -> Option<BytesPerSec> {
+    Some(memory.rating.speed.filter(|_| memory.tier == Tier::Dram)?.channel_peak() * 2.0)
+}
+
+/// More than all of a tier's channels move together, by the best evidence that there is.
+pub fn most_of_tier(layout: &Layout, memory: &MemoryInfo) -> Option<BytesPerSec> {
+    let fitted = memory.rating.fitted.filter(|fitted| *fitted > 0);
+    let wires = most_of_channel(memory).zip(fitted).map(|(each, fitted)| each * fitted as f64);
+    let measured = || layout.peaks.measured(memory.socket?, memory.tier)?.highest();
+    let peak = layout.given_peak(memory.socket, memory.tier).or_else(measured);
+    match (wires.or(memory.rating.socket_limit), peak) {
+        // A higher peak shows that the firmware understates the memory.
+        (Some(limit), Some(peak)) => Some(BytesPerSec(limit.0.max(2.0 * peak.0))),
+        (limit, peak) => limit.or(peak.map(|peak| peak * MOST_TIMES_PEAK)),
     }
 }

@@ -1,16 +1,18 @@
 //! What every counter did between two samples.
 
+use std::cell::OnceCell;
 use std::time::Duration;
 
-use super::index::{Entry, Index};
+use super::index::{Entry, Index, is_possible};
 use super::{Figure, Known};
 use crate::sample::{Interruption, Layout, Place, Quantity, Reading, Sample, Series};
 use crate::units::Unit;
 
 /// Below this share of the time on the counters, a count is scaled up and is an estimate.
 const WHOLE: f64 = 0.9999;
-/// Hardware and kernel may deliver counts late, so a change is held against this much more time than passed.
-const SLACK_SECONDS: f64 = 1.0;
+/// More than a package, or its DRAM, uses for minutes on end.
+const PACKAGE_WATTS: f64 = 1000.0;
+const DRAM_WATTS: f64 = 400.0;
 
 pub struct Interval<'a> {
     pub layout: &'a Layout,
@@ -20,6 +22,7 @@ pub struct Interval<'a> {
     pub interruption: Option<Interruption>,
     /// For each series in the layout's order.
     pub series: Vec<State>,
+    any_fills: OnceCell<bool>,
 }
 
 #[derive(Clone, Copy)]
@@ -47,6 +50,10 @@ pub enum Unread {
     NotScheduled,
     /// It stepped back, or jumped further than it can count.
     Glitch,
+    /// A counter of its group did, and the collector took that out of the running counts.
+    Rebased,
+    /// It can run through its whole range in so long an interval.
+    Outrun,
 }
 
 impl<'a> Interval<'a> {
@@ -66,11 +73,23 @@ impl<'a> Interval<'a> {
                 series.push(pair.map_or(State::MISSING, |pair| pair.state(at, listed, index.ceilings[series.len()])));
             }
         }
-        Self { layout, index, duration: ordered.unwrap_or_else(by_wall_clock), interruption, series }
+        Self {
+            layout,
+            index,
+            duration: ordered.unwrap_or_else(by_wall_clock),
+            interruption,
+            series,
+            any_fills: OnceCell::new(),
+        }
     }
 
     pub fn at(&self, place: Place) -> Counters<'_> {
         Counters { interval: self, entries: self.index.at(place) }
+    }
+
+    fn any_cpu_has_filled(&self) -> bool {
+        let has_filled = |cpu| self.at(Place::Cpu(cpu)).has_counted(Quantity::FillBytes);
+        *self.any_fills.get_or_init(|| self.index.cpus().any(has_filled))
     }
 }
 
@@ -91,35 +110,56 @@ struct Pair<'a> {
 
 impl Pair<'_> {
     fn state(&self, at: usize, series: &Series, ceiling: f64) -> State {
-        let Reading { enabled_ns, running_ns, values, .. } = self.later;
-        let level = values[at] as f64 * series.scale;
+        let Reading { generation, enabled_ns, running_ns, values } = self.later;
+        let (level, change) = (values[at] as f64 * series.scale, self.change(at, series, ceiling));
         let whole = running_ns >= enabled_ns;
-        let total = (running_ns > 0 && level.abs() <= ceiling * (running_ns as f64 * 1e-9 + SLACK_SECONDS))
-            .then(|| (if whole { level } else { level * enabled_ns as f64 / running_ns as f64 }, whole));
-        State { change: self.change(at, series, ceiling), level: level.is_finite().then_some(level), total }
+        let believable = running_ns > 0
+            && is_possible(level, running_ns, ceiling)
+            && !matches!(change, Err(Unread::Glitch | Unread::Rebased));
+        let total = believable.then(|| {
+            (if whole { level } else { level * enabled_ns as f64 / running_ns as f64 }, whole && generation == 1)
+        });
+        State { change, level: level.is_finite().then_some(level), total }
     }
 
     fn change(&self, at: usize, series: &Series, ceiling: f64) -> Result<Change, Unread> {
-        let later = self.later;
-        let earlier = self.earlier.filter(|earlier| earlier.generation == later.generation).ok_or(Unread::Restarted)?;
+        let (earlier, later) = (self.earlier.ok_or(Unread::Restarted)?, self.later);
+        if earlier.generation != later.generation {
+            return Err(if later.enabled_ns > earlier.enabled_ns { Unread::Rebased } else { Unread::Restarted });
+        }
         let enabled = later.enabled_ns.checked_sub(earlier.enabled_ns).ok_or(Unread::Restarted)?;
         let running = later.running_ns.checked_sub(earlier.running_ns).ok_or(Unread::Restarted)?;
         if running == 0 || enabled == 0 {
             return Err(Unread::NotScheduled);
         }
         let (from, to) = (earlier.values[at], later.values[at]);
-        // A reset looks like a wrap, but only a wrap starts close to the end of the range.
-        let wrapped =
-            || series.wraps_at.and_then(|end| end.checked_sub(from)?.checked_add(to).filter(|n| *n < end / 8));
-        let counted = to.checked_sub(from).or_else(wrapped).ok_or(Unread::Glitch)? as f64 * series.scale;
-        let seconds = running as f64 * 1e-9;
-        if !(..=ceiling * (seconds + SLACK_SECONDS)).contains(&counted.abs()) {
+        let counts = match series.wraps_at {
+            Some(end) => through_wrap(from, to, end, series, running, ceiling)?,
+            None => to.checked_sub(from).ok_or(Unread::Glitch)?,
+        };
+        let (counted, seconds) = (counts as f64 * series.scale, running as f64 * 1e-9);
+        if !is_possible(counted, running, ceiling) {
             return Err(Unread::Glitch);
         }
         let coverage = if running >= enabled { 1.0 } else { running as f64 / enabled as f64 };
         let coverage = if coverage < WHOLE { coverage } else { 1.0 };
         Ok(Change { rate: counted / seconds, amount: counted / coverage, coverage })
     }
+}
+
+/// The change of a counter that starts again from 0 at `end`.
+fn through_wrap(from: u64, to: u64, end: u64, series: &Series, running_ns: u64, ceiling: f64) -> Result<u64, Unread> {
+    let most = match series.quantity {
+        Quantity::PackageJoules => PACKAGE_WATTS,
+        Quantity::DramJoules => DRAM_WATTS,
+        _ => ceiling,
+    };
+    if most * running_ns as f64 * 1e-9 >= end as f64 * series.scale.abs() {
+        return Err(Unread::Outrun);
+    }
+    // A reset looks like a wrap, but only a wrap starts within reach of the end of the range.
+    let within_reach = |counts: &u64| is_possible(*counts as f64 * series.scale, running_ns, most);
+    to.checked_sub(from).or_else(|| end.checked_sub(from)?.checked_add(to).filter(within_reach)).ok_or(Unread::Glitch)
 }
 
 /// The series of one place.
@@ -165,7 +205,7 @@ impl Counters<'_> {
         self.sum(quantity, |state| state.change.ok().map(|change| (change.amount, change.coverage == 1.0)))
     }
 
-    /// How much since the counters were opened.
+    /// How much since the counters were opened. It is an estimate once a group has restarted or lost an interval.
     pub fn so_far<T: Unit>(&self, quantity: Quantity) -> Known<T> {
         self.sum(quantity, |state| state.total)
     }
@@ -177,8 +217,13 @@ impl Counters<'_> {
     }
 
     /// Whether a zero can be believed. A hypervisor lets an event that it blocks open, and stay at 0.
+    /// Not every guest can be told, but no machine runs without a fill on some CPU.
     pub fn is_alive(&self, quantity: Quantity) -> bool {
-        !self.interval.layout.machine.processor.hypervisor || self.states(quantity).any(|state| !state.is_zero())
+        let has_moved = || self.states(quantity).any(|state| !state.is_zero());
+        if self.interval.layout.machine.processor.hypervisor {
+            return has_moved();
+        }
+        quantity != Quantity::FillBytes || has_moved() || self.interval.any_cpu_has_filled()
     }
 
     /// The latest value of a quantity that is a level.

@@ -9,7 +9,6 @@ use crate::units::{Bytes, ChannelId, Share, Unit};
 
 /// Once a tier has moved this much, a channel that has moved nothing is not merely quiet.
 const ENOUGH_TO_TELL: Bytes = Bytes(64_000.0);
-const BANDWIDTH: [Quantity; 3] = [Quantity::ReadBytes, Quantity::WriteBytes, Quantity::TotalBytes];
 
 /// The counters of each of the tier's channels.
 pub fn channel_counters<'a>(interval: &'a Interval, info: &MemoryInfo) -> impl Iterator<Item = Counters<'a>> {
@@ -21,7 +20,7 @@ pub fn channel_counters<'a>(interval: &'a Interval, info: &MemoryInfo) -> impl I
 pub fn memory(interval: &Interval, info: &MemoryInfo, cpus: &[Cpu]) -> Option<Memory> {
     let whole = interval.at(Place::Memory(info.socket, info.tier));
     let parts: Vec<_> = channel_counters(interval, info).collect();
-    let has_moved = |part: &Counters| BANDWIDTH.iter().any(|quantity| part.has_counted(*quantity));
+    let has_moved = |part: &Counters| Quantity::BANDWIDTH.iter().any(|quantity| part.has_counted(*quantity));
     if info.unconfirmed && !parts.iter().chain([&whole]).any(has_moved) {
         return None;
     }
@@ -36,9 +35,10 @@ pub fn memory(interval: &Interval, info: &MemoryInfo, cpus: &[Cpu]) -> Option<Me
         mark_silent(&mut channels);
     }
 
-    let counted_whole = BANDWIDTH.iter().any(|quantity| whole.counts(*quantity));
+    let counted_whole = Quantity::BANDWIDTH.iter().any(|quantity| whole.counts(*quantity));
     let sources = if counted_whole { std::slice::from_ref(&whole) } else { &parts };
-    let coverages = sources.iter().flat_map(|part| BANDWIDTH.iter().filter_map(|quantity| part.coverage(*quantity)));
+    let coverages =
+        sources.iter().flat_map(|part| Quantity::BANDWIDTH.iter().filter_map(|quantity| part.coverage(*quantity)));
     let mut memory = Memory {
         tier: info.tier,
         source: Some(info.source),

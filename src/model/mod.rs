@@ -24,4 +24,5 @@ pub use explain::explain;
 pub use figure::{Figure, Known, shown};
 pub use frame::*;
 pub use gaps::PROBE_OFF;
+pub use index::{ceiling, is_possible};
 pub use verdict::{Verdict, VerdictKind, near_peak_share};

@@ -63,7 +63,7 @@ mod tests {
 
     #[test]
     fn each_refusal_has_its_own_remedy() {
-        assert!(said(libc::EACCES, "2", 0).contains("is 2): run with sudo, or grant CAP_PERFMON"));
+        assert!(said(libc::EACCES, "2", 0).contains("is 2); run with sudo, or grant CAP_PERFMON"));
         assert!(said(libc::EACCES, "3", 1 << CAP_PERFMON).contains("CAP_PERFMON is not enough"));
         assert!(said(libc::EACCES, "2", 1 << CAP_PERFMON).contains("user namespace"));
         assert!(said(libc::EPERM, "2", 0).contains("--cap-add PERFMON"));

@@ -96,6 +96,7 @@ fn recipe(recipe: &Recipe, ids: &[String]) -> Checked {
     require(!recipe.units.is_empty() || !recipe.gaps.is_empty(), "unit", "a recipe needs a unit, or a gap to explain")?;
     positive("transfers_per_clock", recipe.transfers_per_clock)?;
     positive("channel_peak", recipe.channel_peak.map(|peak| peak.0))?;
+    positive("socket_limit", recipe.socket_limit.map(|limit| limit.0))?;
     let slots = recipe.slots.is_none_or(|slots| (1..=slots.of).contains(&slots.live));
     require(slots, "slots", "`live` must be at least 1, and at most `of`")?;
     let subchannels = recipe.subchannels.is_none_or(|each| each.per_channel > 0 && each.when_units != Some(0));

@@ -76,6 +76,8 @@ pub struct Recipe {
     pub transfers_per_clock: Option<f64>,
     /// One channel's peak, where the DIMMs' speed does not set it.
     pub channel_peak: Option<BytesPerSec>,
+    /// More than a socket moves with any memory, where its channels are counted together. More is a glitch.
+    pub socket_limit: Option<BytesPerSec>,
     /// As a cache, this tier also counts its misses as reads and its fills as writes.
     #[serde(default)]
     pub counts_fills: bool,

@@ -118,6 +118,9 @@ pub struct Rating {
     /// One channel's peak, where it is fixed, as for HBM.
     pub channel_peak: Option<BytesPerSec>,
     pub module_limits: Option<ModuleLimits>,
+    /// More than a socket of this kind moves with any memory, where its channels are counted together.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub socket_limit: Option<BytesPerSec>,
 }
 
 impl Rating {
@@ -215,7 +218,7 @@ impl Problem {
 impl std::fmt::Display for Problem {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         match &self.remedy {
-            Some(remedy) => write!(f, "{}: {remedy}", self.reason),
+            Some(remedy) => write!(f, "{}; {remedy}", self.reason),
             None => f.write_str(&self.reason),
         }
     }
@@ -242,5 +245,18 @@ pub struct Caveat {
 impl Layout {
     pub fn series(&self) -> impl Iterator<Item = &Series> {
         self.groups.iter().flat_map(|group| &group.series)
+    }
+
+    /// Whether DRAM is counted only for the system as a whole, as where the PMUs do not tell their socket.
+    pub fn counts_sockets_together(&self) -> bool {
+        let mut drams = self.memories.iter().filter(|memory| memory.tier == Tier::Dram).peekable();
+        drams.peek().is_some() && drams.all(|memory| memory.socket.is_none())
+    }
+
+    /// The peak that was given by hand, which is one socket's, for all the sockets that this memory stands for.
+    pub fn given_peak(&self, socket: Option<SocketId>, tier: Tier) -> Option<BytesPerSec> {
+        let peak = self.peaks.given.filter(|_| tier == Tier::Dram)?;
+        let together = socket.is_none() && self.counts_sockets_together();
+        Some(peak * if together { self.sockets.iter().flatten().count().max(1) as f64 } else { 1.0 })
     }
 }

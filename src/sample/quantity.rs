@@ -73,3 +73,11 @@ pub enum Quantity {
     /// The lowest that the probe has read since it started.
     ProbeLowestNanoseconds,
 }
+
+impl Quantity {
+    pub const BANDWIDTH: [Quantity; 3] = [Quantity::ReadBytes, Quantity::WriteBytes, Quantity::TotalBytes];
+
+    pub fn is_bandwidth(self) -> bool {
+        Self::BANDWIDTH.contains(&self)
+    }
+}

@@ -3,7 +3,9 @@ use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 use std::time::Duration;
 
-use nix::sys::signal::Signal;
+use nix::sys::signal::{Signal, kill};
+use nix::sys::wait::{WaitPidFlag, waitpid};
+use nix::unistd::Pid;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde_json::Value;
 
@@ -97,4 +99,24 @@ fn a_table_without_rows_says_why_once() {
     assert!(!home.outcome("stat --from demo --filter pmm").err.contains("matched"));
     let brief = home.outcome("stat --per process -i 10ms --count 2");
     assert!(brief.out.lines().count() > 2 || brief.err.contains("takes about a second"), "{brief:?}");
+}
+
+#[test]
+fn a_stop_is_one_long_frame_without_rates_and_sampling_goes_on() {
+    let home = Home::new();
+    let mut command = home.memtop("stat --format json --no-processes -i 20ms");
+    let mut stat = Background(command.stdout(Stdio::piped()).spawn().unwrap());
+    let lines = BufReader::new(stat.0.stdout.take().unwrap()).lines();
+    let mut frames = lines.map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap()).take(3000);
+    frames.next().unwrap();
+    let pid = Pid::from_raw(stat.0.id() as i32);
+    kill(pid, Signal::SIGSTOP).unwrap();
+    waitpid(pid, Some(WaitPidFlag::WUNTRACED)).unwrap();
+    std::thread::sleep(Duration::from_millis(1700));
+    kill(pid, Signal::SIGCONT).unwrap();
+
+    let long = frames.find(|frame| frame["interval_s"].as_f64().unwrap() >= 1.7).unwrap();
+    assert!(long["gaps"].to_string().contains("memtop was stopped"), "{long}");
+    assert!(long["total"]["read_bytes_per_s"].is_null() && long["paging"]["faults_per_s"].is_null(), "{long}");
+    assert!(frames.any(|frame| frame["paging"]["faults_per_s"].is_number()));
 }

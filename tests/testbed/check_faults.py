@@ -36,8 +36,10 @@ watch jumped --basic; more jumped 2
 echo 'add 2 0 1000000000000' > /proc/pmusim; more jumped 4; kill $!; wait
 
 (taskset -pc 3 $(sh -c 'echo $PPID') > /dev/null; once) > confined
-(unset HOME; once) > homeless
-(export HOME=/usr; once) > read-only-home
+taskset -c 3 memtop stat --format json --no-processes -i 500ms --count 2 --probe > confined-probe
+once > plain
+(unset HOME; once) > homeless 2> homeless.err
+(export HOME=/usr; once) > read-only-home 2> read-only-home.err
 (ulimit -n 44; once) > few-descriptors
 unshare -m sh -c 'mount -t tmpfs none /sys/devices/system; mount -t tmpfs none /sys/firmware
     memtop stat --format json --count 2 -i 500ms; memtop doctor > hidden-doctor' > hidden
@@ -107,6 +109,19 @@ class Faults(unittest.TestCase):
     def test_it_starts_confined_or_without_a_home(self) -> None:
         for name in ("confined", "homeless", "read-only-home"):
             self.right_or_marked(name)
+
+    def test_confined_it_names_the_node_that_it_cannot_probe(self) -> None:
+        gaps = guest.frames(self.files["confined-probe"])[-1]["gaps"]
+        self.assertIn("may use no CPU near node 0", " ".join(gap["reason"] for gap in gaps if gap["figure"] == "probe"))
+
+    def test_without_a_writable_home_it_lacks_nothing(self) -> None:
+        def lacking(name: str) -> set[str]:
+            # Whether these two are known depends on the history so far.
+            return {gap["figure"] for gap in guest.frames(self.files[name])[-1]["gaps"]} - {"verdict", "watts"}
+
+        for name in ("homeless", "read-only-home"):
+            self.assertEqual(lacking(name), lacking("plain"))
+            self.assertNotIn("home", self.files[f"{name}.err"].lower())
 
     def test_too_few_descriptors_are_named(self) -> None:
         last = guest.frames(self.files["few-descriptors"])[-1]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::groups::{Planned, is_bandwidth, is_of_socket, plan_sockets};
+use super::groups::{Planned, is_of_socket, plan_sockets};
 use super::recipe::{Chosen, Found};
 use super::sites::Site;
 use super::spares::real_units;
@@ -20,7 +20,7 @@ pub fn plan_memory(chosen: &Chosen, machine: &Machine, kernel: &dyn Kernel) -> (
         chosen.leader().map(|leader| plan_channels(chosen, leader, machine, kernel)).unwrap_or_default();
     groups.extend(plan_sockets(chosen));
     let counted =
-        groups.iter().flat_map(|planned| &planned.group.series).filter(|series| is_bandwidth(series.quantity));
+        groups.iter().flat_map(|planned| &planned.group.series).filter(|series| series.quantity.is_bandwidth());
     let tiers = distinct(counted.filter_map(|series| match series.place {
         Place::Memory(socket, tier) | Place::Channel(socket, tier, _) => Some((socket, tier)),
         _ => None,
@@ -90,7 +90,7 @@ fn memory_info(
 ) -> MemoryInfo {
     let recipe = chosen.recipe;
     let mut rating = Rating::from_firmware(machine, socket, tier);
-    rating.channel_peak = recipe.channel_peak;
+    (rating.channel_peak, rating.socket_limit) = (recipe.channel_peak, recipe.socket_limit);
     match tier {
         Tier::Pmm => rating.module_limits = chosen.part.pmm_limits,
         Tier::Dram | Tier::Hbm => rating.transfers_per_clock = recipe.transfers_per_clock,

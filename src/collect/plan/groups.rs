@@ -25,10 +25,6 @@ impl Planned {
     }
 }
 
-pub fn is_bandwidth(quantity: Quantity) -> bool {
-    matches!(quantity, Quantity::ReadBytes | Quantity::WriteBytes | Quantity::TotalBytes)
-}
-
 /// Whether a quantity belongs to a socket, whichever of its units counts it.
 pub fn is_of_socket(quantity: Quantity) -> bool {
     use Quantity::*;
@@ -59,7 +55,7 @@ pub fn planned<'a>(
     let (configs, series): (Vec<_>, Vec<_>) = known
         .map(|(event, encoded)| {
             let in_lines =
-                is_bandwidth(event.counts) || matches!(event.counts, Quantity::UnderfillBytes | Quantity::FillBytes);
+                event.counts.is_bandwidth() || matches!(event.counts, Quantity::UnderfillBytes | Quantity::FillBytes);
             let scale = event.scale.or(encoded.scale).unwrap_or(if in_lines { LINE_BYTES } else { 1.0 });
             let series = Series::new(place(event), event.counts, scale, &event.name);
             (encoded.config, Series { encoding: encoded.terms.clone(), ..series })
@@ -79,7 +75,7 @@ fn sites_seeing<'c, 'a>(chosen: &'c Chosen<'a>, scope: Scope) -> impl Iterator<I
 /// The groups of units that see a whole socket.
 pub fn plan_sockets(chosen: &Chosen) -> Vec<Planned> {
     let place = |socket, event: &Event| {
-        if is_bandwidth(event.counts) { Place::Memory(socket, chosen.tier_of(event)) } else { Place::Socket(socket) }
+        if event.counts.is_bandwidth() { Place::Memory(socket, chosen.tier_of(event)) } else { Place::Socket(socket) }
     };
     let sites = sites_seeing(chosen, Scope::Socket);
     sites.flat_map(|(found, site)| chosen.groups_at(found, site, |event| place(site.die.socket, event))).collect()

@@ -4,7 +4,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::groups::{is_bandwidth, planned};
+use super::groups::planned;
 use super::recipe::{Chosen, Found, is_clock};
 use super::sites::Site;
 use crate::machine::{Machine, Tier};
@@ -29,12 +29,10 @@ enum Activity {
 /// How many of a die's units are real.
 #[derive(Clone, Copy)]
 enum Rule {
-    Slots(Slots),
+    /// The firmware lists `fitted` channels with a module, where it tells.
+    Slots { slots: Slots, fitted: Option<usize> },
     /// At most so many, of which the firmware lists `fitted` with a module.
-    AtMost {
-        channels: usize,
-        fitted: usize,
-    },
+    AtMost { channels: usize, fitted: usize },
 }
 
 /// The positions of the leader's sites that are channels, in ascending order.
@@ -50,11 +48,11 @@ pub fn real_units<'a>(chosen: &Chosen<'a>, leader: &Found<'a>, machine: &Machine
 }
 
 fn rule(chosen: &Chosen, die: &[Site], machine: &Machine) -> Option<Rule> {
+    let labelled = die[0].die.socket.and_then(|socket| machine.labelled_channels(socket, Tier::Dram));
     if let Some(slots) = chosen.recipe.slots.filter(|slots| die.len().is_multiple_of(slots.of)) {
-        return Some(Rule::Slots(slots));
+        return Some(Rule::Slots { slots, fitted: labelled.map(|own| own.fitted).filter(|fitted| *fitted > 0) });
     }
     let most = chosen.part.channels.filter(|_| chosen.recipe.role == Role::Dram)?;
-    let labelled = die[0].die.socket.and_then(|socket| machine.labelled_channels(socket, Tier::Dram));
     let (channels, fitted) = labelled.map_or((most, most), |own| (own.listed.min(most), own.fitted.min(most)));
     (die.len() > channels).then_some(Rule::AtMost { channels, fitted })
 }
@@ -67,7 +65,7 @@ fn look<'a>(
     rule: Rule,
 ) -> Option<Vec<usize>> {
     let events = || chosen.groups(leader.unit, Mode::All).flat_map(|group| &group.events);
-    let traffic = || events().filter(|event| is_bandwidth(event.counts) && event.tier.is_none());
+    let traffic = || events().filter(|event| event.counts.is_bandwidth() && event.tier.is_none());
     let open = |site| {
         let watched = traffic().chain(events().find(|event| is_clock(event)));
         let group = planned(leader, site, watched, false, |_| Place::Machine)?;
@@ -81,7 +79,7 @@ fn look<'a>(
         let seen = watches.iter_mut().map(|watch| activity(watch)).collect::<Option<Vec<_>>>();
         let kept = seen.as_ref().and_then(|seen| select(rule, &numbers, seen));
         if kept.is_some() || began.elapsed() >= LONGEST_LOOK {
-            return kept.or_else(|| without_garbage(rule, &seen?));
+            return kept.or_else(|| in_doubt(rule, &seen?));
         }
     }
 }
@@ -93,7 +91,7 @@ fn activity(watch: &mut [(Box<dyn Counters>, Series)]) -> Option<Activity> {
     for (counters, series) in watch {
         let running_ns = Some(counters.read(&mut values).ok()?.running_ns).filter(|running| *running > 0)?;
         let rate = *values.first()? as f64 * series.scale / (running_ns as f64 * 1e-9);
-        each.push(match (rate > 0.0, is_bandwidth(series.quantity)) {
+        each.push(match (rate > 0.0, series.quantity.is_bandwidth()) {
             (false, _) => Activity::Still,
             (true, false) => Activity::Ticking,
             (true, true) if rate > ABSURD => return Some(Activity::Garbage),
@@ -103,38 +101,59 @@ fn activity(watch: &mut [(Box<dyn Counters>, Series)]) -> Option<Activity> {
     each.into_iter().min()
 }
 
-/// Garbage would blank the socket's sum, so such units go even in doubt, as long as enough others remain.
-fn without_garbage(rule: Rule, seen: &[Activity]) -> Option<Vec<usize>> {
-    let kept: Vec<_> = (0..seen.len()).filter(|at| seen[*at] != Activity::Garbage).collect();
-    matches!(rule, Rule::AtMost { channels, .. } if kept.len() >= channels).then_some(kept)
+/// The positions to keep once the look has lasted too long, or `None` for all. Garbage would blank the socket's sum,
+/// so such units go even in doubt, as long as enough others remain.
+fn in_doubt(rule: Rule, seen: &[Activity]) -> Option<Vec<usize>> {
+    match rule {
+        Rule::Slots { slots, .. } => Some(live_slots(slots, seen, Activity::Still)),
+        Rule::AtMost { channels, .. } => {
+            let kept: Vec<_> = (0..seen.len()).filter(|at| seen[*at] != Activity::Garbage).collect();
+            (kept.len() >= channels).then_some(kept)
+        }
+    }
+}
+
+fn count(seen: &[Activity], least: Activity) -> usize {
+    seen.iter().filter(|activity| **activity <= least).count()
+}
+
+/// Each controller's likeliest slots. One that has not shown them all also keeps any that is `least` or likelier.
+fn live_slots(slots: Slots, seen: &[Activity], least: Activity) -> Vec<usize> {
+    let mut kept = Vec::new();
+    for (controller, own) in seen.chunks(slots.of).enumerate() {
+        let mut ranked: Vec<_> = (0..own.len()).collect();
+        ranked.sort_by_key(|at| own[*at]);
+        let awake = count(own, Activity::Ticking);
+        ranked.truncate(if awake >= slots.live { awake } else { slots.live.max(count(own, least)) });
+        kept.extend(ranked.into_iter().map(|at| controller * slots.of + at));
+    }
+    kept.sort_unstable();
+    kept
 }
 
 /// The positions to keep, or `None` if what was seen does not tell yet.
 fn select(rule: Rule, numbers: &[usize], seen: &[Activity]) -> Option<Vec<usize>> {
-    let positions: Vec<_> = (0..seen.len()).collect();
-    let count = |among: &[usize], least: Activity| among.iter().filter(|at| seen[**at] <= least).count();
-    let mut kept = Vec::new();
+    let carrying = count(seen, Activity::Carrying);
     match rule {
-        Rule::Slots(slots) => {
-            for controller in positions.chunks(slots.of) {
-                let mut ranked = controller.to_vec();
-                ranked.sort_by_key(|at| seen[*at]);
-                kept.extend(ranked.into_iter().take(slots.live.max(count(controller, Activity::Ticking))));
-            }
+        // A channel in self-refresh is as still as a dead slot. Once every fitted one carries, the rest are empty.
+        Rule::Slots { slots, fitted } => {
+            let all_awake = seen.chunks(slots.of).all(|own| count(own, Activity::Ticking) >= slots.live);
+            let told = all_awake || fitted.is_some_and(|fitted| carrying >= fitted);
+            told.then(|| live_slots(slots, seen, Activity::Ticking))
         }
-        Rule::AtMost { channels, fitted } => {
-            let carrying = Some(count(&positions, Activity::Carrying)).filter(|carrying| *carrying >= fitted.max(1))?;
+        Rule::AtMost { fitted, .. } if carrying < fitted.max(1) => None,
+        Rule::AtMost { channels, .. } => {
             // An empty channel is likelier on a controller that is in use, and in one of its first slots.
             let controller = |at: usize| numbers[at] / channels;
             let unused =
-                |at| !positions.iter().any(|on| controller(*on) == controller(at) && seen[*on] == Activity::Carrying);
-            kept.clone_from(&positions);
+                |at| !(0..seen.len()).any(|on| controller(on) == controller(at) && seen[on] == Activity::Carrying);
+            let mut kept: Vec<_> = (0..seen.len()).collect();
             kept.sort_by_key(|at| (seen[*at], unused(*at), numbers[*at] % channels));
             kept.truncate(channels.max(carrying));
+            kept.sort_unstable();
+            Some(kept)
         }
     }
-    kept.sort_unstable();
-    Some(kept)
 }
 
 #[cfg(test)]
@@ -148,10 +167,18 @@ mod tests {
 
     #[test]
     fn each_controller_keeps_its_live_slots_wherever_they_are() {
-        let rule = Rule::Slots(Slots { of: 3, live: 2 });
+        let rule = Rule::Slots { slots: Slots { of: 3, live: 2 }, fitted: None };
         assert_eq!(kept(rule, &[Carrying, Ticking, Still, Carrying, Still, Carrying]), Some(vec![0, 1, 3, 5]));
         assert_eq!(kept(rule, &[Carrying, Carrying, Ticking]), Some(vec![0, 1, 2]));
-        assert_eq!(kept(rule, &[Still, Still, Still, Still, Carrying, Still]), Some(vec![0, 1, 3, 4]));
+    }
+
+    #[test]
+    fn a_slot_that_may_be_asleep_stays_unless_every_fitted_channel_carries() {
+        let rule = |fitted| Rule::Slots { slots: Slots { of: 3, live: 2 }, fitted };
+        let seen = [Carrying, Still, Still, Carrying, Still, Carrying];
+        assert_eq!([None, Some(4)].map(|fitted| kept(rule(fitted), &seen)), [None, None]);
+        assert_eq!(in_doubt(rule(None), &seen), Some(vec![0, 1, 2, 3, 5]));
+        assert_eq!(kept(rule(Some(3)), &seen), Some(vec![0, 1, 3, 5]));
     }
 
     #[test]
@@ -165,8 +192,8 @@ mod tests {
     #[test]
     fn a_spare_that_reads_garbage_goes_even_on_a_quiet_machine() {
         let rule = Rule::AtMost { channels: 2, fitted: 2 };
-        assert_eq!(without_garbage(rule, &[Ticking, Garbage, Ticking]), Some(vec![0, 2]));
-        assert_eq!(without_garbage(rule, &[Garbage, Garbage, Ticking]), None);
+        assert_eq!(in_doubt(rule, &[Ticking, Garbage, Ticking]), Some(vec![0, 2]));
+        assert_eq!(in_doubt(rule, &[Garbage, Garbage, Ticking]), None);
     }
 
     #[test]

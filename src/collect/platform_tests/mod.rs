@@ -71,7 +71,7 @@ impl Computer {
         let catalog = Catalog::load(&machine.processor, Some(&root.path("platforms"))).unwrap();
         let (interval, peaks) = (Duration::from_secs(1), Default::default());
         let options = Options { mode, interval, peaks, probe: false, processes: false, isolated: false };
-        setup::open(&Environment { root, kernel, catalog }, &machine, &options, &[]).layout
+        setup::open(&Environment::new(root, kernel, catalog), &machine, &options, &[]).layout
     }
 }
 

@@ -187,3 +187,28 @@ fn four_controllers_are_two_channels_on_a_ryzen_and_four_on_an_epyc() {
     };
     assert_eq!((channels(0x74), channels(0x11)), (2, 4));
 }
+
+#[test]
+fn ice_lake_drops_its_dead_slots_but_no_unit_of_a_sleeping_socket() {
+    let plan = |dead: &[u32]| {
+        let dead = dead.iter().map(|unit| format!("uncore_imc_{unit}")).collect();
+        Computer { dead, ..xeon(0x6a, "", "uncore_imc_", 0..12) }.plan(Mode::Basic)
+    };
+    assert_eq!(channel_pmus(&plan(&[2, 5, 8, 11])), [0, 1, 3, 4, 6, 7, 9, 10].map(|unit| format!("uncore_imc_{unit}")));
+    let asleep = plan(&(0..12).collect::<Vec<_>>());
+    assert_eq!(channel_pmus(&asleep).len(), 12);
+    assert!(asleep.caveats.iter().any(|caveat| caveat.text.contains("sleeping")));
+}
+
+#[test]
+fn a_client_has_a_limit_and_its_dram_power_is_a_model() {
+    let plan = |model, pmu, aliases| {
+        let client = computer("GenuineIntel", 6, model, "");
+        client.pmu(pmu, "0", aliases, &[]).pmu("power", "0", &["energy-ram"], &[]).plan(Mode::Basic)
+    };
+    let haswell = plan(0x3c, "uncore_imc", &["data_reads", "data_writes"]);
+    assert!(dram(&haswell)[0].rating.socket_limit.is_some());
+    for layout in [haswell, plan(0x8c, "uncore_imc_free_running_0", &["data_read", "data_write"])] {
+        assert!(layout.caveats.iter().any(|caveat| caveat.figure == Metric::DramWatts));
+    }
+}

@@ -10,7 +10,7 @@ pub mod tsc;
 
 use crate::sample::{Group, Readings};
 
-/// Reads some groups. Each collector runs on a thread of its own.
+/// Reads some groups. It runs on the thread of its [`Feed`].
 pub trait Collector {
     /// Adds one reading for each of its groups. An error finishes "the collector …".
     fn collect(&mut self, readings: &mut Readings) -> Result<Health, String>;

@@ -17,6 +17,8 @@ pub struct Behaviour {
     pub refuse: Rule<Option<i32>>,
     pub spoil: Rule<Option<Unreadable>>,
     pub hang: Rule<bool>,
+    /// Added to every count.
+    pub jump: u64,
     /// Each event takes a real descriptor.
     pub takes_descriptors: bool,
     /// So many pinned groups fit on one unit.
@@ -83,7 +85,7 @@ impl Counters for FakeCounters {
         }
         self.seconds += 1;
         values.clear();
-        values.resize(self.request.configs.len(), self.seconds * COUNTS_A_SECOND);
+        values.resize(self.request.configs.len(), self.seconds * COUNTS_A_SECOND + self.kernel.behaviour().jump);
         Ok(Times { enabled_ns: self.seconds * 1_000_000_000, running_ns: self.seconds * 1_000_000_000 })
     }
 }

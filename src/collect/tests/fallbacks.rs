@@ -42,7 +42,7 @@ fn resctrl_adds_up_its_control_groups_as_they_come_and_go() {
 fn powercap_is_read_by_name_and_through_its_wrap() {
     let tree = cascade_lake(2, 1);
     let zone = |zone: &str, name: &str, microjoules: &str| {
-        for (file, text) in [("name", name), ("energy_uj", microjoules), ("max_energy_range_uj", "1000000000")] {
+        for (file, text) in [("name", name), ("energy_uj", microjoules), ("max_energy_range_uj", "262143328850")] {
             tree.write(format!("sys/class/powercap/{zone}/{file}"), text);
         }
     };
@@ -52,7 +52,7 @@ fn powercap_is_read_by_name_and_through_its_wrap() {
         ("intel-rapl:0:1", "dram"),
         ("intel-rapl-mmio:0", "package-1"),
     ];
-    zones.iter().for_each(|(folder, name)| zone(folder, name, "999000000"));
+    zones.iter().for_each(|(folder, name)| zone(folder, name, "262142328850"));
     let mut bench = Bench::start(&tree, &FakeKernel::default(), Mode::Basic);
     zones.iter().for_each(|(folder, name)| zone(folder, name, "2000000"));
     let frame = bench.frame();
@@ -70,7 +70,7 @@ fn no_pmu_an_unknown_processor_and_no_permission_each_have_their_own_message() {
     tree.topology(1, 1).processor("GenuineIntel", 6, 0x55, 7);
     assert!(message(&tree, &FakeKernel::default()).contains("modprobe intel_uncore"));
     tree.processor("GenuineIntel", 6, 0xfe, 0);
-    assert!(message(&tree, &FakeKernel::default()).contains("(family 6, model 254): add a platform file"));
+    assert!(message(&tree, &FakeKernel::default()).contains("(family 6, model 254); add a platform file"));
     let kernel = FakeKernel::default();
     kernel.set(|it| it.refuse = Some(|_| Some(libc::EACCES)));
     assert!(message(&cascade_lake(1, 1), &kernel).contains("CAP_PERFMON"));

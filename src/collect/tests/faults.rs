@@ -63,15 +63,18 @@ fn a_cpu_that_goes_offline_costs_one_marked_gap() {
 fn a_collector_that_hangs_is_named_while_the_others_go_on() {
     let kernel = FakeKernel::default();
     let tree = cascade_lake(1, 1);
-    let mut bench = Bench::start(&tree, &kernel, Mode::Default);
+    let mut bench = Bench::with_patience(&tree, &kernel, Mode::Default, 2 * SECOND);
     kernel.set(|it| it.hang = Some(is_core));
     for frame in [bench.frame(), bench.frame()] {
         assert_eq!((dram_reads(&frame, 0).is_some(), frame.cpus[0].stall), (true, None), "{:?}", frame.new_gaps);
         assert_eq!(why(&frame, Metric::Stall, 0), "the cores collector is not answering");
     }
     kernel.set(|it| it.hang = None);
-    let recovered = (0..100_000).any(|_| bench.frame().cpus[0].stall.is_some());
-    assert!(recovered);
+    let recovered = |_| {
+        std::thread::sleep(Duration::from_millis(10));
+        bench.frame().cpus[0].stall.is_some()
+    };
+    assert!((0..6000).any(recovered));
 }
 
 #[test]
@@ -83,5 +86,82 @@ fn a_collector_that_panics_is_named_while_the_others_go_on() {
     for frame in [bench.frame(), bench.frame()] {
         assert!(dram_reads(&frame, 0).is_some());
         assert!(why(&frame, Metric::Stall, 0).starts_with("the cores collector has crashed"));
+    }
+}
+
+#[test]
+fn a_suspend_costs_one_marked_gap_and_opens_the_counters_anew() {
+    let tree = cascade_lake(1, 1);
+    let mut bench = Bench::start(&tree, &FakeKernel::default(), Mode::Default);
+    let before = bench.frame();
+    bench.pass(Duration::ZERO, 600 * SECOND);
+    let (gap, after) = (bench.frame(), bench.frame());
+    assert_eq!(
+        (gap.sockets[0].memories[0].moved.total, why(&gap, Metric::Dram, 0).contains("suspended")),
+        (None, true)
+    );
+    assert_ne!(after.layout.epoch, before.layout.epoch);
+    assert_eq!(dram_reads(&after, 0), Some(6.0 * fake::BYTES_A_SECOND));
+}
+
+#[test]
+fn it_starts_with_cpu_0_offline() {
+    let (tree, kernel) = (bare(1, 4), FakeKernel::default());
+    tree.write("sys/devices/system/cpu/online", "1-3\n").pmu("uncore_imc_0", "1", &UNCORE_FORMAT);
+    kernel.set(|it| it.refuse = Some(|request| (request.cpu.0 == 0).then_some(libc::ENODEV)));
+    let frame = Bench::start(&tree, &kernel, Mode::Default).frame();
+    assert_eq!(dram_reads(&frame, 0), Some(fake::BYTES_A_SECOND));
+    let counted = frame.cpus.iter().map(|cpu| (cpu.id.0, cpu.stall.is_some()));
+    assert_eq!(counted.collect::<Vec<_>>(), [(1, true), (2, true), (3, true)]);
+}
+
+#[test]
+fn a_new_cpu_opens_anew_what_is_only_sampled() {
+    let tree = cascade_lake(1, 4);
+    tree.processor("GenuineIntel", 6, 0xfe, 0).write("sys/devices/system/cpu/online", "0-2\n");
+    tree.write("sys/bus/event_source/devices/cpu/events/cache-misses", "event=0x2e,umask=0x41");
+    tree.write("sys/fs/resctrl/mon_data/mon_L3_00/mbm_total_bytes", "0");
+    let mut bench = Bench::start(&tree, &FakeKernel::default(), Mode::Default);
+    let before = bench.frame();
+    assert!(before.cpus.is_empty() && !before.layout.sampled.is_empty());
+    tree.write("sys/devices/system/cpu/online", "0-3\n");
+    assert_eq!(bench.frame().layout.machine.cpus.len(), 4);
+}
+
+#[test]
+fn the_basic_mode_loses_nothing_when_a_cpu_goes_offline() {
+    let tree = cascade_lake(1, 4);
+    let mut bench = Bench::start(&tree, &FakeKernel::default(), Mode::Basic);
+    tree.write("sys/devices/system/cpu/online", "0-2\n");
+    assert_eq!(dram_reads(&bench.frame(), 0), Some(6.0 * fake::BYTES_A_SECOND));
+}
+
+#[test]
+fn a_group_that_always_fails_is_opened_anew_ever_more_seldom() {
+    let (tree, kernel) = (cascade_lake(1, 1), FakeKernel::default());
+    let mut bench = Bench::start(&tree, &kernel, Mode::Default);
+    let mut gaps = |fails: bool, frames: usize| -> Vec<_> {
+        kernel.set(|it| it.spoil = fails.then_some(|request| is_core(request).then_some(Unreadable::Dissolved)));
+        let is_gap = |_: &usize| {
+            bench.pass(10 * SECOND, Duration::ZERO);
+            dram_reads(&bench.frame(), 0).is_none()
+        };
+        (0..frames).filter(is_gap).collect()
+    };
+    assert_eq!(gaps(true, 40), [0, 5, 22]);
+    assert_eq!((gaps(false, 20), gaps(true, 2)), (vec![], vec![0]));
+}
+
+#[test]
+fn a_jump_costs_one_gap_and_stays_out_of_the_bytes_so_far() {
+    let (tree, kernel) = (cascade_lake(1, 1), FakeKernel::default());
+    let mut bench = Bench::start(&tree, &kernel, Mode::Basic);
+    kernel.set(|it| it.jump = 1 << 34);
+    assert!(why(&bench.frame(), Metric::Dram, 0).contains("jumped"));
+    for seconds in 2..20 {
+        let frame = bench.frame();
+        assert_eq!(dram_reads(&frame, 0), Some(6.0 * fake::BYTES_A_SECOND));
+        let so_far = frame.sockets[0].memories[0].channels[0].so_far.read.unwrap();
+        assert_eq!((so_far.get(), so_far.estimated), (f64::from(seconds) * fake::BYTES_A_SECOND, true));
     }
 }

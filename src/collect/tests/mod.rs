@@ -5,10 +5,11 @@ mod fallbacks;
 mod faults;
 mod scale;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use self::fake::FakeKernel;
+use super::clocks::Clocks;
 use super::setup::Environment;
 use super::{Options, Sampler};
 use crate::host;
@@ -42,28 +43,49 @@ fn cascade_lake(sockets: u32, cpus_per_socket: u32) -> Fixture {
     tree
 }
 
-/// A sampler that samples only when it is told to.
+const SECOND: Duration = Duration::from_secs(1);
+
+/// A sampler that samples only when it is told to, on clocks that move only then.
 struct Bench<'a> {
     /// The sampler reads the tree again now and then.
     _tree: &'a Fixture,
     sampler: Sampler,
     deriver: Deriver,
+    clocks: Arc<Mutex<Clocks>>,
 }
 
 impl<'a> Bench<'a> {
     fn start(tree: &'a Fixture, kernel: &FakeKernel, mode: Mode) -> Self {
+        Self::with_patience(tree, kernel, mode, 60 * SECOND)
+    }
+
+    fn with_patience(tree: &'a Fixture, kernel: &FakeKernel, mode: Mode, patience: Duration) -> Self {
         let machine = host::discover(&tree.root());
         let catalog = Catalog::load(&machine.processor, None).unwrap();
-        let environment = Environment { root: tree.root(), kernel: Arc::new(kernel.clone()), catalog };
+        let clocks = Arc::new(Mutex::new(Clocks::now()));
+        let shared = clocks.clone();
+        let environment = Environment {
+            clocks: Arc::new(move || *shared.lock().unwrap()),
+            patience,
+            ..Environment::new(tree.root(), Arc::new(kernel.clone()), catalog)
+        };
         let interval = Duration::from_secs(3600);
         let options =
             Options { mode, interval, peaks: Default::default(), probe: false, processes: false, isolated: false };
         let (sampler, mut deriver) = (Sampler::start_in(environment, &machine, options).unwrap(), Deriver::default());
         deriver.push(sampler.ring().latest().unwrap());
-        Self { _tree: tree, sampler, deriver }
+        Self { _tree: tree, sampler, deriver, clocks }
+    }
+
+    fn pass(&self, awake: Duration, suspended: Duration) {
+        let mut clocks = self.clocks.lock().unwrap();
+        clocks.monotonic += awake;
+        clocks.boot += awake + suspended;
+        clocks.wall += awake + suspended;
     }
 
     fn frame(&mut self) -> Frame {
+        self.pass(SECOND, Duration::ZERO);
         self.sampler.sample_now();
         self.deriver.push(self.sampler.ring().latest().unwrap()).unwrap()
     }
@@ -85,14 +107,14 @@ fn each_unit_is_opened_once_a_socket_and_only_dram_is_pinned() {
     assert_eq!(frame.cpus.len(), 8);
     let pinned = frame.layout.groups.iter().filter(|group| group.series[0].event == "UNC_M_CAS_COUNT.RD");
     assert_eq!((pinned.count(), kernel.peak_pinned()), (12, 12));
-    assert_eq!(why(&frame, Metric::Ranks, 0), "not counted in this mode: pass --all");
+    assert_eq!(why(&frame, Metric::Ranks, 0), "not counted in this mode; pass --all");
 }
 
 #[test]
 fn the_basic_mode_leaves_the_cpus_alone() {
     let frame = Bench::start(&cascade_lake(1, 4), &FakeKernel::default(), Mode::Basic).frame();
     assert!(frame.cpus.is_empty() && dram_reads(&frame, 0).is_some());
-    assert_eq!(why(&frame, Metric::Rpq, 0), "not counted in this mode: leave out --basic");
+    assert_eq!(why(&frame, Metric::Rpq, 0), "not counted in this mode; leave out --basic");
 }
 
 #[test]
@@ -109,7 +131,10 @@ fn memory_pressure_and_paging_come_from_proc() {
     let tree = bare(1, 1);
     let meminfo = "Node 0 MemTotal: 1000 kB\nNode 0 MemUsed: 700 kB\nNode 0 Active(file): 100 kB\nNode 0 Inactive(file): 200 kB\n";
     tree.write("sys/devices/system/node/node0/meminfo", meminfo).write("proc/vmstat", "pgfault_other 1\npgfault 5\n");
+    tree.write("proc/meminfo", "MemTotal:   2000 kB\nMemFree:   100 kB\nMemAvailable:   1500 kB\n");
     let frame = Bench::start(&tree, &FakeKernel::default(), Mode::Default).frame();
+    let kibibytes = [frame.system.used, frame.system.capacity].map(|size| size.unwrap().0 / 1024.0);
+    assert_eq!(kibibytes, [500.0, 2000.0]);
     assert_eq!(frame.system.nodes[0].used.map(|used| used.0), Some(400.0 * 1024.0));
     assert_eq!((frame.system.faults.map(|faults| faults.get()), frame.system.swap_ins), (Some(0.0), None));
     assert_eq!(frame.system.pressure_some, None);

@@ -3,39 +3,47 @@
 use std::process::Command;
 use std::time::Instant;
 
-use rustix::process::{Resource, getrlimit};
+use rustix::process::{Resource, Rlimit, setrlimit};
 
 use super::*;
 
 /// A limit on descriptors holds for a whole process, so the test that needs one runs in a process of its own.
-fn passes_under(ulimit: &str) -> bool {
-    let script =
-        format!("ulimit {ulimit} 2>/dev/null; exec \"$0\" --exact --ignored collect::tests::scale::open_512_cpus");
-    let output = Command::new("sh").arg("-c").arg(script).arg(std::env::current_exe().unwrap()).output().unwrap();
+fn passes_alone(test: &str) -> bool {
+    let arguments = ["--exact", "--ignored", &format!("collect::tests::scale::{test}")];
+    let output = Command::new(std::env::current_exe().unwrap()).args(arguments).output().unwrap();
     String::from_utf8_lossy(&output.stdout).contains("1 passed")
 }
 
 #[test]
-fn it_starts_with_512_cpus_under_a_soft_or_a_hard_limit_of_1024_descriptors() {
-    assert!(passes_under("-S -n 1024"));
-    assert!(passes_under("-n 1024"));
+fn it_starts_under_a_soft_or_a_hard_limit_on_descriptors() {
+    assert!(passes_alone("a_soft_limit_is_raised"));
+    assert!(passes_alone("a_hard_limit_costs_the_last_cpus_and_is_named"));
+}
+
+/// A frame of a machine whose every event takes a descriptor, and that has more events than `soft`.
+fn frame_under(soft: u64, hard: u64, cpus_per_socket: u32) -> Frame {
+    setrlimit(Resource::Nofile, Rlimit { current: Some(soft), maximum: Some(hard) }).unwrap();
+    let (tree, kernel) = (cascade_lake(4, cpus_per_socket), FakeKernel::default());
+    kernel.set(|it| it.takes_descriptors = true);
+    let mut bench = Bench::start(&tree, &kernel, Mode::Default);
+    let frame = bench.frame();
+    let _room_for_a_recording = tempfile::tempfile().unwrap();
+    assert!(frame.layout.series().count() as u64 > soft && dram_reads(&frame, 3).is_some());
+    frame
 }
 
 #[test]
 #[ignore = "run by the test above"]
-fn open_512_cpus() {
-    let (tree, kernel) = (cascade_lake(4, 128), FakeKernel::default());
-    kernel.set(|it| it.takes_descriptors = true);
-    let mut bench = Bench::start(&tree, &kernel, Mode::Default);
-    let frame = bench.frame();
-    assert!(dram_reads(&frame, 3).is_some() && frame.cpus.len() == 512);
-    let _room_for_a_recording = tempfile::tempfile().unwrap();
-    let needed = frame.layout.series().count() as u64 + 64;
-    if getrlimit(Resource::Nofile).maximum.is_none_or(|hard| hard > needed) {
-        assert!(frame.cpus.iter().all(|cpu| cpu.stall.is_some()));
-    } else if frame.cpus[511].stall.is_none() {
-        assert!(why(&frame, Metric::Stall, 3).contains("too few file descriptors"));
-    }
+fn a_soft_limit_is_raised() {
+    assert_eq!(frame_under(128, 1024, 8).cpus.iter().filter(|cpu| cpu.stall.is_some()).count(), 32);
+}
+
+#[test]
+#[ignore = "run by the test above"]
+fn a_hard_limit_costs_the_last_cpus_and_is_named() {
+    let frame = frame_under(1024, 1024, 128);
+    assert!(frame.cpus[0].stall.is_some() && frame.cpus[511].stall.is_none());
+    assert!(why(&frame, Metric::Stall, 3).contains("too few file descriptors"));
 }
 
 #[test]

@@ -1,9 +1,12 @@
+use std::time::Duration;
+
 use proptest::prelude::*;
 
 use super::*;
 use crate::model::Frame;
-use crate::sample::{Interruption, Metric, Problem};
-use crate::testing::{Load, Simulation, seeded, server};
+use crate::sample::{Group, Interruption, MemoryInfo, Metric, Problem, Series, Source};
+use crate::testing::{Load, Simulation, laptop, no_counters, seeded, server};
+use crate::units::{BytesPerSec, CpuId};
 
 fn reason(frame: &Frame, figure: Metric, socket: Option<SocketId>) -> &str {
     &frame.gap(figure, socket).expect("a gap").problem.reason
@@ -79,17 +82,95 @@ fn one_energy_domain_that_wraps_alone_blanks_only_itself() {
     assert_near(after.sockets[0].dram_watts, 20.0);
 }
 
-#[test]
-fn a_counter_of_known_range_is_followed_through_its_wrap() {
-    const RANGE: u64 = 1_000_000_000;
+/// The range of a package's `energy_uj`.
+const ENERGY_RANGE: u64 = 262_143_328_850;
+
+/// Frames of a package that uses 350 W, whose count is changed after it has wrapped.
+fn powercap(seconds: u64, change: impl Fn(u64, usize) -> u64) -> Vec<Frame> {
     let mut layout = server(1, 2, 1);
-    layout.groups.iter_mut().flat_map(|group| &mut group.series).for_each(|series| series.wraps_at = Some(RANGE));
+    let series = layout.groups.iter_mut().flat_map(|group| &mut group.series);
+    series.filter(|own| own.quantity == Quantity::PackageJoules).for_each(|own| own.wraps_at = Some(ENERGY_RANGE));
     let mut simulation = Simulation::new(layout);
-    for _ in 0..60 {
-        let sample =
-            with_count(simulation.step(Load::BUSY), Place::Socket(SOCKET_0), Quantity::DramJoules, |n| n % RANGE);
-        assert_near(simulation.derive(sample).sockets[0].dram_watts, 20.0);
+    simulation.interval = Duration::from_secs(seconds);
+    let frame = |at| {
+        let sample = simulation.step_with(|_, series| if series.wraps_at.is_some() { 350.0 } else { 0.0 });
+        let wrapped = |count| change(count % ENERGY_RANGE, at);
+        simulation.derive(with_count(sample, Place::Socket(SOCKET_0), Quantity::PackageJoules, wrapped))
+    };
+    (0..30).map(frame).collect()
+}
+
+#[test]
+fn energy_is_followed_through_its_wrap_unless_the_interval_can_hide_one() {
+    for frame in [60, 120].into_iter().flat_map(|seconds| powercap(seconds, |count, _| count)) {
+        assert_near(frame.sockets[0].package_watts, 350.0);
     }
+    for frame in powercap(900, |count, _| count) {
+        assert_eq!((frame.sockets[0].package_watts, frame.sockets[0].package_joules), (None, None));
+        let remedy = &frame.gap(Metric::PackageWatts, SOCKET_0).unwrap().problem.remedy;
+        assert_eq!(remedy.as_deref(), Some("use a shorter interval"));
+    }
+    let reset = powercap(1, |count, at| if at < 29 { count } else { 0 }).remove(29);
+    assert!(reason(&reset, Metric::PackageWatts, SOCKET_0).contains("stepped back"));
+}
+
+#[test]
+fn a_jump_is_one_gap_where_channels_are_counted_together() {
+    let evidence: [fn(&mut Layout); 3] = [
+        |layout| layout.memories[0].rating.fitted = Some(2),
+        |layout| layout.memories[0].rating.socket_limit = Some(BytesPerSec(100e9)),
+        |layout| layout.peaks.given = Some(BytesPerSec(25e9)),
+    ];
+    for add in evidence {
+        let mut layout = laptop();
+        layout.memories[0].rating.fitted = None;
+        add(&mut layout);
+        let whole = Place::Memory(SOCKET_0, Tier::Dram);
+        let [before, at, after] = around(layout, whole, Quantity::ReadBytes, |count| count + (1 << 32));
+        assert_eq!((dram(&at, 0).rate.total, dram(&at, 0).moved.total), (None, None));
+        assert!(reason(&at, Metric::Dram, SOCKET_0).contains("jumped"));
+        assert_near(dram(&after, 0).rate.total, dram(&before, 0).rate.total.unwrap().get());
+    }
+}
+
+#[test]
+fn without_slot_labels_a_rate_far_above_the_peak_is_flagged() {
+    let suspect = |rate| {
+        let mut layout = laptop();
+        (layout.memories[0].rating.fitted, layout.peaks.given) = (None, Some(BytesPerSec(25e9)));
+        dram(&Simulation::new(layout).frame_with(|_, _| rate / 2.0), 0).suspect
+    };
+    assert_eq!([30e9, 150e9].map(suspect), [false, true]);
+}
+
+#[test]
+fn loads_that_a_hypervisor_blocks_give_no_verdict() {
+    let mut layout = server(1, 2, 1);
+    layout.machine.processor.hypervisor = true;
+    let frame = Simulation::new(layout).frame_with(|layout, series| match series.quantity {
+        Quantity::Cycles | Quantity::RefCycles | Quantity::StallCycles => Load::CHASE.rate(layout, series),
+        _ if matches!(series.place, Place::Cpu(_)) => 0.0,
+        _ => Load::CHASE.rate(layout, series),
+    });
+    assert_eq!((frame.cpus[0].dram_loads, &frame.sockets[0].verdict), (None, &None));
+    assert!(reason(&frame, Metric::Verdict, SOCKET_0).contains("in flight are not counted"));
+}
+
+#[test]
+fn fills_that_no_cpu_has_counted_are_unknown_on_any_machine() {
+    let mut layout = no_counters();
+    layout.machine.processor.hypervisor = false;
+    layout.memories.push(MemoryInfo { socket: SOCKET_0, source: Source::Cores, ..MemoryInfo::default() });
+    let fills = |cpu: &crate::machine::Cpu| vec![Series::new(Place::Cpu(cpu.id), Quantity::FillBytes, 64.0, "misses")];
+    layout.groups.extend(layout.machine.cpus.iter().map(|cpu| Group { series: fills(cpu), ..Group::default() }));
+    let frame = |rate| {
+        let only_first = |series: &Series| if series.place == Place::Cpu(CpuId(0)) { rate } else { 0.0 };
+        Simulation::new(layout.clone()).frame_with(|_, series| only_first(series))
+    };
+    assert_near(dram(&frame(3.2e9), 0).rate.read, 3.2e9);
+    let blocked = frame(0.0);
+    assert_eq!((dram(&blocked, 0).rate.read, &blocked.sockets[0].verdict), (None, &None));
+    assert!(reason(&blocked, Metric::Dram, SOCKET_0).contains("never counted"));
 }
 
 #[test]

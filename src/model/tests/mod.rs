@@ -1,5 +1,6 @@
 //! Frames of synthetic machines against their right answers.
 
+mod consumers;
 mod docs;
 mod faults;
 mod figures;

@@ -155,3 +155,36 @@ fn loads_that_take_turns_settle_on_the_graver_verdict() {
     let kinds: Vec<_> = loads.map(|load| kind(&simulation.frame(load)).unwrap()).collect();
     assert_eq!(kinds[10..], [BandwidthBound; 35]);
 }
+
+#[test]
+fn without_a_time_stamp_counter_a_cpu_that_hardly_runs_is_not_stalled() {
+    let mut layout = server(1, 2, 2);
+    for group in &mut layout.groups {
+        group.series.retain(|series| !matches!(series.quantity, Quantity::TscTicks | Quantity::RefCycles));
+    }
+    let frame = |load: Load, running: f64| {
+        let share = |series: &Series| if matches!(series.place, Place::Cpu(_)) { running } else { 1.0 };
+        Simulation::new(layout.clone()).frame_with(|layout, series| load.rate(layout, series) * share(series))
+    };
+    let idle = frame(Load { stall: 0.4, ..Load::IDLE }, 0.001);
+    assert_near(idle.cpus[0].busy, 0.001);
+    assert!(idle.cpus[0].busy.unwrap().estimated);
+    assert_eq!((kind(&idle), kind(&frame(Load::CHASE, 1.0))), (Some(Idle), Some(LatencyBound)));
+}
+
+#[test]
+fn sockets_that_are_counted_together_are_whole_and_judged_as_one() {
+    let mut layout = server(2, 2, 1);
+    layout.memories.retain(|memory| (memory.socket, memory.tier) == (SOCKET_0, Tier::Dram));
+    layout.memories[0].socket = None;
+    layout.sockets.insert(0, None);
+    for series in layout.groups.iter_mut().flat_map(|group| &mut group.series) {
+        if let Place::Channel(SOCKET_0, Tier::Dram, id) = series.place {
+            series.place = Place::Channel(None, Tier::Dram, id);
+        }
+    }
+    layout.peaks.given = Some(crate::units::BytesPerSec(CHANNEL_PEAK));
+    let frame = Simulation::new(layout).frame(Load::BUSY);
+    assert_near(dram(&frame, 0).utilization, 0.4);
+    assert_eq!((frame.partial, frame.counted_sockets().count(), kind(&frame)), (false, 1, Some(Headroom)));
+}

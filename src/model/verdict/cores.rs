@@ -30,15 +30,18 @@ pub struct Cores<'a> {
 impl<'a> Cores<'a> {
     pub fn of(socket: &Socket, frame: &'a Frame) -> Self {
         let is_doubted = |figure| frame.layout.caveats.iter().any(|caveat| caveat.figure == figure);
-        let all: Vec<_> = frame.cpus.iter().filter(|cpu| Some(cpu.socket) == socket.id).collect();
-        let mut stalled: Vec<_> = all.iter().copied().filter(|cpu| at_least(cpu.stall, STALLED / busy(cpu))).collect();
+        let all: Vec<_> = frame.cpus.iter().filter(|cpu| socket.has(cpu)).collect();
+        let mut stalled: Vec<_> =
+            all.iter().copied().filter(|cpu| at_least(cpu.stall, STALLED / cpu.weight())).collect();
         // Some parts' stalls include those that a cache serves.
-        let traffic = || Figure::sum(frame.sockets.iter().flat_map(|each| &each.memories).map(|tier| tier.rate.seen()));
+        let traffic =
+            || Figure::sum(frame.counted_sockets().flat_map(|each| &each.memories).map(|tier| tier.rate.seen()));
         if is_doubted(Metric::Stall) && below(traffic(), STALLED_TRAFFIC.0 * stalled.len() as f64) {
             stalled.clear();
         }
         let nodes = socket.id.map_or(1, |id| frame.layout.machine.cpu_nodes(id).len());
-        let tells_remote = frame.sockets.len() > 1 && (nodes <= 1 || !is_doubted(Metric::RemoteShare));
+        let tells_remote =
+            socket.id.is_some() && frame.sockets.len() > 1 && (nodes <= 1 || !is_doubted(Metric::RemoteShare));
         let mut cores = Self { all, stalled, nodes, latency: None, tells_remote };
         if !is_doubted(Metric::OffcoreLatency) {
             let local = cores.stalled.iter().filter(|cpu| !at_least(cpu.remote_share, MOSTLY_REMOTE));
@@ -85,10 +88,6 @@ impl<'a> Cores<'a> {
     }
 }
 
-fn busy(cpu: &Cpu) -> f64 {
-    cpu.busy.map_or(1.0, Figure::get)
-}
-
 fn counted_in_flight(cpu: &Cpu) -> Known<Entries> {
     cpu.parallelism.or(cpu.l1d_parallelism)
 }
@@ -96,7 +95,7 @@ fn counted_in_flight(cpu: &Cpu) -> Known<Entries> {
 /// Where reads in flight are not counted, it is how many loads must overlap to fit into the stalled time.
 pub fn in_flight(cpu: &Cpu) -> Known<Entries> {
     counted_in_flight(cpu).or_else(|| {
-        let overlap = |loads: f64, stall: f64| loads * USUAL_LATENCY.0 * 1e-9 / (stall * busy(cpu));
+        let overlap = |loads: f64, stall: f64| loads * USUAL_LATENCY.0 * 1e-9 / (stall * cpu.weight());
         Some(Figure::estimate(cpu.dram_loads?.with(cpu.stall?, overlap)?.value))
     })
 }

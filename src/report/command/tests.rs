@@ -41,7 +41,7 @@ fn without_counters_nothing_is_zero_and_the_reason_is_given() {
     let report = report(no_counters(), libc::SIGTERM);
     let (text, json) = (report.text(), parsed(&report));
     assert!(text.contains("ended by SIGTERM") && !text.contains("0 B"), "{text}");
-    assert!(text.contains("(DRAM bandwidth): this virtual machine has no memory counters: run memtop"), "{text}");
+    assert!(text.contains("(DRAM bandwidth): this virtual machine has no memory counters; run memtop"), "{text}");
     assert_eq!(json["sockets"][0]["dram"].get("total_bytes"), Some(&Value::Null));
     assert_eq!((&json["exit_code"], &json["gaps"][0]["figure"]), (&json!(143), &json!("dram")));
 }

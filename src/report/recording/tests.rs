@@ -52,7 +52,12 @@ fn the_busiest_stretch_has_its_time_in_the_hosts_zone_and_its_process() {
     let mut simulation = Simulation::new(layout);
     simulation.processes = running("solver");
     let loads = [(Load::IDLE, 1500), (Load::BUSY, 10), (Load::IDLE, 290), (Load::STREAM, 40), (Load::IDLE, 160)];
-    let digest = digest_of("a.mcap", samples(&mut simulation, &loads));
+    let mut samples = samples(&mut simulation, &loads);
+    // Equal windows would be one window that is repeated.
+    for (nanoseconds, top) in (0..).zip(samples.iter_mut().filter_map(|sample| sample.processes.as_mut())) {
+        Arc::make_mut(top).window += Duration::from_nanos(nanoseconds);
+    }
+    let digest = digest_of("a.mcap", samples);
     let lengths: Vec<_> = digest.busiest.stretches.iter().map(|stretch| stretch.moved.covered.as_secs()).collect();
     assert_eq!(lengths, [40, 10]);
     let report = Report::new(digest, None);

@@ -38,9 +38,9 @@ impl Screen {
     fn after(layout: Layout, seconds: usize) -> Self {
         let counted = !layout.memories.is_empty();
         let mut simulation = Simulation::new(layout);
-        simulation.processes = Some(Arc::new(processes(counted)));
         let (mut frame, mut history) = (Frame::default(), Vec::new());
         for load in [Load::IDLE, Load::BUSY, Load::STREAM].into_iter().flat_map(|load| vec![load; seconds]) {
+            simulation.processes = (history.len() + 1 == 3 * seconds).then(|| Arc::new(processes(counted)));
             frame = simulation.frame_with(|layout, series| match (series.place, series.quantity) {
                 (Place::Channel(.., id), Quantity::ReadBytes) => {
                     load.rate(layout, series) * (1.0 + f64::from(id.0 % 6) / 100.0)

@@ -1,0 +1,40 @@
+//! Why the bandwidth that a machine does give may be wrong.
+
+use super::plan::Chosen;
+use crate::machine::{Machine, Tier, distinct};
+use crate::sample::{Caveat, MemoryInfo, Metric, Problem, Source};
+
+/// Where the kernel's units cannot be the socket's channels, so that their sum is too low or too high.
+pub fn population_caveat(chosen: &Chosen, memory: &MemoryInfo) -> Option<Caveat> {
+    let (counted, units) = (memory.channels.len(), distinct(memory.channels.iter().map(|channel| &channel.pmu)).len());
+    let text = match (memory.rating.fitted, chosen.part.channels) {
+        (Some(fitted), _) if memory.lacks_channels() => {
+            format!(
+                "the kernel has counters for {counted} channels and the firmware lists {fitted}, so the sum may be short"
+            )
+        }
+        // A dead slot reads 0, so the sum is right.
+        (_, Some(most)) if memory.tier == Tier::Dram && units > most && chosen.recipe.slots.is_some() => {
+            let text = format!(
+                "{units} units are listed on a part with {most} channels, as dead ones could not be told from sleeping ones at the start"
+            );
+            return Some(Caveat { figure: Metric::Channels, socket: memory.socket, text });
+        }
+        (_, Some(most)) if memory.tier == Tier::Dram && units > most && chosen.recipe.subchannels.is_none() => {
+            format!("{units} units are counted on a part with {most} channels: a spare one may add garbage to the sum")
+        }
+        _ => return None,
+    };
+    Some(Caveat { figure: Metric::of_tier(memory.tier), socket: memory.socket, text })
+}
+
+/// What a fallback's figure leaves out, and why there is nothing better.
+pub fn fallback_caveat(source: Source, machine: &Machine, instead_of: Option<&Problem>) -> Caveat {
+    let what = match source {
+        Source::Resctrl => "from resctrl, which books traffic to the cores that asked and misses devices",
+        _ if machine.processor.hypervisor => "an estimate from core counters: this guest's reads only",
+        _ => "an estimate from core counters: the cores' reads only",
+    };
+    let text = instead_of.map_or_else(|| what.to_owned(), |problem| format!("{what} ({})", problem.reason));
+    Caveat { figure: Metric::Dram, socket: None, text }
+}
