@@ -3,6 +3,8 @@
 mod absent;
 mod caveats;
 mod clocks;
+mod member;
+mod pacer;
 mod plan;
 #[cfg(test)]
 mod platform_tests;
@@ -15,24 +17,23 @@ mod tests;
 mod ticker;
 mod worker;
 
-use std::sync::Arc;
 use std::sync::mpsc::{Sender, channel};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+pub use self::pacer::Pacer;
 pub use self::plan::choose;
 use self::setup::Environment;
 use self::ticker::{Order, Ticker};
-use crate::host::Root;
 use crate::machine::Machine;
 use crate::peak::Peaks;
 pub use crate::perf::inherited_descriptor_limit;
-use crate::perf::{Linux, raise_descriptor_limit};
-use crate::platform::Catalog;
 use crate::sample::{Marker, Mode};
 use crate::timeline::Ring;
+
+const NO_THREAD: &str = "cannot start a thread; raise `ulimit -u`";
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -65,13 +66,10 @@ impl Sampler {
     /// Opens what can be opened, and returns with the first sample in the ring. A source that is
     /// missing or refused is a gap in the layout, not an error.
     pub fn start(machine: Machine, options: Options) -> Result<Self> {
-        let own_tables = crate::paths::config_dir().map(|folder| folder.join("platforms"));
-        let catalog = Catalog::load(&machine.processor, own_tables.as_deref())?;
-        Self::start_in(Environment::new(Root::system(), Arc::new(Linux), catalog), &machine, options)
+        Self::start_in(Environment::of_system(&machine)?, &machine, options)
     }
 
     fn start_in(environment: Environment, machine: &Machine, options: Options) -> Result<Self> {
-        raise_descriptor_limit();
         let (ring, (orders, inbox)) = (Ring::default(), channel());
         let (ticker, closing) = (Ticker::start(environment, machine, options, ring.clone()), Closing(ring.clone()));
         let run = move || {
@@ -79,7 +77,7 @@ impl Sampler {
             ticker.run(&inbox);
         };
         let thread = std::thread::Builder::new().name("sampler".into()).spawn(run);
-        Ok(Self { ring, running: Some((orders, thread.context("cannot start a thread; raise `ulimit -u`")?)) })
+        Ok(Self { ring, running: Some((orders, thread.context(NO_THREAD)?)) })
     }
 
     pub fn ring(&self) -> &Ring {

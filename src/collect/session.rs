@@ -4,8 +4,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::clocks::Clocks;
+use super::member::Member;
 use super::rebase::Rebaser;
-use super::setup::{NamedFeed, Opened};
+use super::setup::Opened;
 use super::sources::Health;
 use super::worker::Worker;
 use crate::host::Root;
@@ -20,6 +21,8 @@ const STALE_PROCESSES: Duration = Duration::from_secs(10);
 
 pub struct Session {
     pub layout: Arc<Layout>,
+    /// Whether it has events on each CPU, counted or to be sampled.
+    pub counts_cpus: bool,
     crew: Vec<Member>,
     patience: Duration,
     rebaser: Rebaser,
@@ -31,61 +34,24 @@ pub struct Session {
     fresh: bool,
 }
 
-struct Member {
-    name: String,
-    /// The number of series in each of its groups.
-    sizes: Vec<usize>,
-    is_probe: bool,
-    worker: Worker<(Readings, Health)>,
-}
-
-impl Member {
-    fn start(named: NamedFeed) -> Self {
-        let NamedFeed { name, feed, is_probe } = named;
-        let sizes = feed.groups.iter().map(|group| group.series.len()).collect();
-        let prepare = || {
-            let mut collectors: Vec<_> = feed.collectors.into_iter().map(|prepare| prepare()).collect();
-            let mut words = 0;
-            move || {
-                let (mut readings, mut health) = (Readings { words: Vec::with_capacity(words) }, Health::Sound);
-                for collector in &mut collectors {
-                    health = health.max(collector.collect(&mut readings)?);
-                }
-                words = readings.words.len();
-                Ok((readings, health))
-            }
-        };
-        Self { worker: Worker::spawn(&name, prepare), name, sizes, is_probe }
-    }
-
-    /// Asks for a reading, and says whether one is coming. An answer that came too late is of another moment.
-    fn ask(&mut self, now: Instant) -> bool {
-        let free = !self.worker.is_busy() || self.worker.answer(now).is_some();
-        self.worker.ask();
-        free
-    }
-}
-
 impl Session {
-    pub fn start(opened: Opened, patience: Duration) -> Self {
+    pub fn start(opened: Opened, patience: Duration, may_stall: bool) -> Self {
         let Opened { layout, feeds, fills } = opened;
+        let may_sample = layout.mode > Mode::Basic && !layout.sampled.is_empty();
+        // The probe pins the thread that runs it.
+        let alone = may_stall && matches!(feeds.as_slice(), [only] if !only.is_probe);
         Self {
+            counts_cpus: may_sample || layout.series().any(|series| matches!(series.place, Place::Cpu(_))),
             probing: !layout.memories.iter().any(|memory| memory.source == Source::Controller),
             patience,
             rebaser: Rebaser::of(&layout),
             layout: Arc::new(layout),
-            crew: feeds.into_iter().map(Member::start).collect(),
+            crew: feeds.into_iter().map(if alone { Member::on_this_thread } else { Member::on_own_thread }).collect(),
             fills,
             processes: None,
             top_users: None,
             fresh: true,
         }
-    }
-
-    /// Whether it has events on each CPU, counted or to be sampled.
-    pub fn counts_cpus(&self) -> bool {
-        let may_sample = self.layout.mode > Mode::Basic && !self.layout.sampled.is_empty();
-        may_sample || self.layout.series().any(|series| matches!(series.place, Place::Cpu(_)))
     }
 
     pub fn set_peaks(&mut self, peaks: Peaks) {
@@ -121,8 +87,7 @@ impl Session {
         let mut health = Health::Sound;
         for (member, coming) in self.crew.iter_mut().zip(asked) {
             let late = || Err("is not answering".to_owned());
-            match coming
-                .map(|coming| coming.then(|| member.worker.answer(now + self.patience)).flatten().unwrap_or_else(late))
+            match coming.map(|coming| coming.then(|| member.answer(now + self.patience)).flatten().unwrap_or_else(late))
             {
                 Some(Ok((own, own_health))) => {
                     readings.words.extend(own.words);
@@ -167,7 +132,7 @@ impl Session {
     /// Closes the counters, so that the next session finds them free.
     pub fn end(&mut self) {
         let deadline = Instant::now() + self.patience;
-        self.crew.drain(..).for_each(|member| member.worker.retire(deadline));
+        self.crew.drain(..).for_each(|member| member.retire(deadline));
         self.processes.take().into_iter().for_each(|worker| worker.retire(deadline));
     }
 }

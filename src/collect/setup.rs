@@ -11,7 +11,7 @@ use super::plan::{Chosen, Planned, choose, plan_cores, plan_fills, plan_memory, 
 use super::sources::{Feed, counters, powercap, probe, resctrl, system, tsc};
 use crate::host::{self, Pmu, Root};
 use crate::machine::{Machine, Tier, distinct};
-use crate::perf::Kernel;
+use crate::perf::{Kernel, Linux};
 use crate::platform::{Catalog, Role};
 use crate::processes::FillEvent;
 use crate::sample::{Caveat, Gap, Layout, MemoryInfo, Metric, Mode, Place, Problem, Quantity, Rating, Source};
@@ -25,12 +25,27 @@ pub struct Environment {
     pub clocks: Arc<dyn Fn() -> Clocks + Send + Sync>,
     /// How long one sample waits for a collector. One that misses this is not waited for until it has answered.
     pub patience: Duration,
+    /// Samples may stop if the only collector hangs. That one then needs no thread of its own, which saves two
+    /// wake-ups a sample. It is not for anything that would go on showing the last sample.
+    pub may_stall: bool,
 }
 
 impl Environment {
+    pub fn of_system(machine: &Machine) -> anyhow::Result<Self> {
+        let own_tables = crate::paths::config_dir().map(|folder| folder.join("platforms"));
+        Ok(Self::new(Root::system(), Arc::new(Linux), Catalog::load(&machine.processor, own_tables.as_deref())?))
+    }
+
     /// On the machine's own clocks.
     pub fn new(root: Root, kernel: Arc<dyn Kernel>, catalog: Catalog) -> Self {
-        Self { root, kernel, catalog, clocks: Arc::new(Clocks::now), patience: Duration::from_secs(1) }
+        Self {
+            root,
+            kernel,
+            catalog,
+            clocks: Arc::new(Clocks::now),
+            patience: Duration::from_secs(1),
+            may_stall: false,
+        }
     }
 }
 

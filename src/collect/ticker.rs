@@ -1,4 +1,4 @@
-//! The sampling thread: takes a sample at each tick, and opens the counters anew when it must.
+//! Takes a sample at each tick, and opens the counters anew when it must.
 
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
 use std::time::Duration;
@@ -11,11 +11,14 @@ use super::sources::Health;
 use crate::host;
 use crate::machine::Machine;
 use crate::peak::Peaks;
+use crate::perf::raise_descriptor_limit;
 use crate::sample::{Interruption, Marker, Sample};
 use crate::timeline::Ring;
 use crate::units::{CpuId, SocketId};
 
 const HOTPLUG_CHECK: Duration = Duration::from_millis(450);
+/// Without core counters only a whole new socket matters, and that is rare.
+const SOCKET_CHECK: Duration = Duration::from_secs(5);
 
 pub enum Order {
     /// The sender is dropped once the sample is in the ring.
@@ -76,7 +79,11 @@ fn open_session(
     options: &Options,
     sockets: &[Option<SocketId>],
 ) -> Session {
-    let mut session = Session::start(setup::open(environment, machine, options, sockets), environment.patience);
+    let mut session = Session::start(
+        setup::open(environment, machine, options, sockets),
+        environment.patience,
+        environment.may_stall,
+    );
     if options.probe {
         session.start_probe();
     }
@@ -89,6 +96,7 @@ fn open_session(
 impl Ticker {
     /// Opens the counters, and puts the first sample into the ring.
     pub fn start(environment: Environment, machine: &Machine, options: Options, ring: Ring) -> Self {
+        raise_descriptor_limit();
         let online = host::online_cpus(&environment.root);
         let mut session = open_session(&environment, machine, &options, &[]);
         let now = (environment.clocks)();
@@ -101,7 +109,7 @@ impl Ticker {
     /// Runs until the other end of `orders` is dropped.
     pub fn run(mut self, orders: &Receiver<Order>) {
         loop {
-            match orders.recv_timeout(self.schedule.wait(self.now().monotonic)) {
+            match orders.recv_timeout(self.until_due()) {
                 Ok(order) => self.obey(order),
                 Err(RecvTimeoutError::Timeout) => self.tick(),
                 Err(RecvTimeoutError::Disconnected) => break,
@@ -110,6 +118,10 @@ impl Ticker {
         if !self.markers.is_empty() {
             self.tick();
         }
+    }
+
+    pub fn until_due(&self) -> Duration {
+        self.schedule.wait(self.now().monotonic)
     }
 
     fn now(&self) -> Clocks {
@@ -136,7 +148,7 @@ impl Ticker {
         }
     }
 
-    fn tick(&mut self) {
+    pub fn tick(&mut self) {
         let now = self.now();
         let interruption = self.schedule.advance(now);
         let (mut sample, health) = self.session.sample(now, self.schedule.interval());
@@ -153,7 +165,7 @@ impl Ticker {
 
     /// Uncore counters move to another CPU by themselves, so without core counters only a new socket matters.
     fn cpus_changed(&mut self, now: Clocks) -> bool {
-        if now.monotonic < self.checked + HOTPLUG_CHECK {
+        if now.monotonic < self.checked + if self.session.counts_cpus { HOTPLUG_CHECK } else { SOCKET_CHECK } {
             return false;
         }
         self.checked = now.monotonic;
@@ -162,7 +174,7 @@ impl Ticker {
             return false;
         }
         self.online = online;
-        self.session.counts_cpus()
+        self.session.counts_cpus
             || host::discover(&self.environment.root).sockets() != self.session.layout.machine.sockets()
     }
 

@@ -4,6 +4,8 @@ use std::cell::LazyCell;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 
+pub const CRASHED: &str = "has crashed, or its thread could not start";
+
 pub struct Worker<T> {
     requests: Sender<()>,
     answers: Receiver<Result<T, String>>,
@@ -46,7 +48,7 @@ impl<T: Send + 'static> Worker<T> {
     pub fn answer(&mut self, deadline: Instant) -> Option<Result<T, String>> {
         let answer = match self.answers.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
             Ok(answer) => answer,
-            Err(RecvTimeoutError::Disconnected) => Err("has crashed, or its thread could not start".to_owned()),
+            Err(RecvTimeoutError::Disconnected) => Err(CRASHED.to_owned()),
             Err(RecvTimeoutError::Timeout) => return None,
         };
         self.asked = None;

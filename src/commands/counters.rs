@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::say;
 use crate::collect::{Options, Sampler};
 use crate::host::{self, Root};
+use crate::machine::Machine;
 use crate::peak::Peaks;
 use crate::sample::{Mode, Problem};
 use crate::units::{BytesPerSec, parse_duration};
@@ -61,13 +62,22 @@ impl CounterArgs {
 
     /// Starts sampling this machine against its saved peak. `--basic` turns `processes` off.
     pub fn start(&self, usual: Mode, processes: bool) -> Result<Sampler> {
-        let (sampler, rejected_calibration) = self.start_quietly(usual, processes)?;
+        self.start_with(Sampler::start, usual, processes)
+    }
+
+    pub fn start_with<T>(&self, start: fn(Machine, Options) -> Result<T>, usual: Mode, processes: bool) -> Result<T> {
+        let (machine, options, rejected_calibration) = self.prepare(usual, processes);
         rejected_calibration.into_iter().for_each(say);
-        Ok(sampler)
+        start(machine, options)
     }
 
     /// Leaves it to the caller to say why the saved calibration is not used, if it is not.
     pub fn start_quietly(&self, usual: Mode, processes: bool) -> Result<(Sampler, Option<Problem>)> {
+        let (machine, options, rejected_calibration) = self.prepare(usual, processes);
+        Ok((Sampler::start(machine, options)?, rejected_calibration))
+    }
+
+    fn prepare(&self, usual: Mode, processes: bool) -> (Machine, Options, Option<Problem>) {
         let machine = host::discover(&Root::system());
         let saved = crate::calibrate::saved_peaks(&machine);
         let rejected_calibration = saved.as_ref().err().cloned();
@@ -80,6 +90,6 @@ impl CounterArgs {
             processes: processes && mode != Mode::Basic,
             isolated: self.isolated,
         };
-        Ok((Sampler::start(machine, options)?, rejected_calibration))
+        (machine, options, rejected_calibration)
     }
 }

@@ -16,7 +16,7 @@ pub fn counted_time<A: Unit, R: Unit>(amount: Known<A>, rate: Known<R>, interval
 /// What the DRAM of all sockets moved. Unknown if any socket's is.
 pub fn dram_moved(frame: &Frame) -> Traffic<Bytes> {
     let sum = |part: fn(&Traffic<Bytes>) -> Known<Bytes>| {
-        Figure::sum(frame.sockets.iter().map(|socket| part(&socket.memory(Tier::Dram)?.moved)))
+        Figure::sum(frame.counted_sockets().map(|socket| part(&socket.memory(Tier::Dram)?.moved)))
     };
     let reads_only = frame.total.reads_only;
     Traffic { read: sum(|t| t.read), write: sum(|t| t.write), total: sum(|t| t.total), reads_only }

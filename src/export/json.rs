@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::object::{Items, Object};
+use super::object::{Fields, Object};
 use crate::machine::Tier;
 use crate::model::{Channel, Consumer, Cpu, Frame, Memory, Probe, Processes, Rank, Socket, System, Traffic, explain};
 use crate::sample::{Caveat, Gap, Layout, Metric, Origin, Source};
@@ -15,27 +15,28 @@ pub fn is_dated(frame: &Frame) -> bool {
     !matches!(frame.layout.origin, Origin::Log { dated: false, .. })
 }
 
-/// Writes frames as lines. A layout's own gaps are the same in each, so it writes them out once.
+/// Writes frames as lines. Much of a line is words that seldom change, so it keeps those written out.
 #[derive(Default)]
 pub struct Lines {
-    layout: Arc<Layout>,
-    standing_gaps: Items,
+    /// What the kept words were made from.
+    source: Option<(Arc<Layout>, Vec<Gap>, Vec<Caveat>)>,
+    explanations: Fields,
 }
 
 impl Lines {
     /// Appends the frame and a line break.
     pub fn write(&mut self, out: &mut Vec<u8>, frame: &Frame) {
-        if !Arc::ptr_eq(&self.layout, &frame.layout) {
-            self.layout = frame.layout.clone();
-            self.standing_gaps = Items::of(explained(&frame.layout.gaps, frame), gap);
+        if !self.source.as_ref().is_some_and(|(layout, gaps, warnings)| {
+            Arc::ptr_eq(layout, &frame.layout) && *gaps == frame.new_gaps && *warnings == frame.warnings
+        }) {
+            self.source = Some((frame.layout.clone(), frame.new_gaps.clone(), frame.warnings.clone()));
+            self.explanations = Fields::of(|json| explanations(json, frame));
         }
         Object::write(out, |json| {
             json.field("schema", SCHEMA);
             json.field("host", &frame.layout.machine.host);
             times(json, frame);
-            json.list_before("gaps", explained(&frame.new_gaps, frame), gap, &self.standing_gaps);
-            json.list("warnings", &frame.warnings, caveat);
-            json.list("caveats", &frame.layout.caveats, caveat);
+            json.append(&self.explanations);
             json.object("total", |json| {
                 rates(json, &frame.total);
                 json.field("estimated", is_estimated(&frame.total));
@@ -56,8 +57,10 @@ impl Lines {
     }
 }
 
-fn explained<'a>(gaps: &'a [Gap], frame: &Frame) -> impl Iterator<Item = &'a Gap> {
-    gaps.iter().filter(|gap| !is_left_out(gap.figure, frame))
+fn explanations(json: &mut Object, frame: &Frame) {
+    json.list("gaps", frame.gaps().filter(|gap| !is_left_out(gap.figure, frame)), gap);
+    json.list("warnings", &frame.warnings, caveat);
+    json.list("caveats", &frame.layout.caveats, caveat);
 }
 
 /// A figure beyond the contract that this mode does not count is left out of the line, so it is no null to explain.

@@ -12,6 +12,8 @@ use crate::units::Unit;
 /// Figures this large are written without a fraction, which means nothing and takes long to print.
 const WHOLE: std::ops::Range<f64> = 1e7..1e19;
 
+const LONGEST_NAME: usize = 45;
+
 /// Compact JSON that also escapes the characters that JSON allows but a terminal acts on.
 struct TerminalSafe;
 
@@ -35,22 +37,16 @@ pub struct Object<'a> {
     estimates: Vec<&'static str>,
 }
 
-/// List items that are written once and used in many lines.
+/// Fields that are written once and used in many lines.
 #[derive(Default)]
-pub struct Items(Vec<u8>);
+pub struct Fields(Vec<u8>);
 
-impl Items {
-    pub fn of<T>(items: impl IntoIterator<Item = T>, fill: impl FnMut(&mut Object, T)) -> Self {
+impl Fields {
+    /// They may hold no estimate.
+    pub fn of(fill: impl FnOnce(&mut Object)) -> Self {
         let mut out = Vec::new();
-        write_items(&mut out, items, fill);
+        fill(&mut Object { out: &mut out, estimates: Vec::new() });
         Self(out)
-    }
-}
-
-fn write_items<T>(out: &mut Vec<u8>, items: impl IntoIterator<Item = T>, mut fill: impl FnMut(&mut Object, T)) {
-    for item in items {
-        Object::write(out, |object| fill(object, item));
-        out.push(b',');
     }
 }
 
@@ -85,10 +81,10 @@ impl Object<'_> {
     /// Names are literals that need no escaping.
     #[inline(always)]
     fn name(&mut self, name: &'static str) {
-        self.out.reserve(name.len() + 3);
-        self.out.push(b'"');
-        self.out.extend_from_slice(name.as_bytes());
-        self.out.extend_from_slice(b"\":");
+        let mut quoted = [b'"'; LONGEST_NAME + 3];
+        quoted[1..=name.len()].copy_from_slice(name.as_bytes());
+        quoted[name.len() + 2] = b':';
+        self.out.extend_from_slice(&quoted[..name.len() + 3]);
     }
 
     #[inline(always)]
@@ -153,24 +149,19 @@ impl Object<'_> {
         &mut self,
         name: &'static str,
         items: impl IntoIterator<Item = T>,
-        fill: impl FnMut(&mut Object, T),
-    ) {
-        self.list_before(name, items, fill, &Items::default());
-    }
-
-    /// A list of `items`, and then `rest`.
-    pub fn list_before<T>(
-        &mut self,
-        name: &'static str,
-        items: impl IntoIterator<Item = T>,
-        fill: impl FnMut(&mut Object, T),
-        rest: &Items,
+        mut fill: impl FnMut(&mut Object, T),
     ) {
         self.name(name);
         self.out.push(b'[');
-        write_items(self.out, items, fill);
-        self.out.extend_from_slice(&rest.0);
+        for item in items {
+            Object::write(self.out, |object| fill(object, item));
+            self.out.push(b',');
+        }
         close(self.out, b']');
         self.out.push(b',');
+    }
+
+    pub fn append(&mut self, fields: &Fields) {
+        self.out.extend_from_slice(&fields.0);
     }
 }

@@ -197,8 +197,13 @@ fn skipped_samples_become_a_marked_gap() {
 }
 
 #[test]
-fn each_line_has_the_gaps_of_its_own_layout() {
-    let frames = || [frame(server(1, 2, 2)), frame(no_counters()), frame(laptop())];
+fn each_line_has_its_own_gaps_and_warnings() {
+    let sound = frame(server(1, 2, 2));
+    let gap = Gap { figure: Metric::Dram, socket: None, problem: Problem::new("it jumped") };
+    let warning = Caveat { figure: Metric::Dram, socket: None, text: "too fast".into() };
+    let with_gap = Frame { new_gaps: vec![gap], ..sound.clone() };
+    let warned = Frame { warnings: vec![warning], ..sound.clone() };
+    let frames = || [&sound, &with_gap, &sound, &warned, &frame(no_counters()), &frame(laptop())].map(Frame::clone);
     let alone = frames().map(|frame| printed(Formatter::json(Filter::default()), [frame]));
     assert_eq!(printed(Formatter::json(Filter::default()), frames()), alone.concat());
     assert_ne!(as_json(frame(no_counters()), "")["gaps"], as_json(frame(laptop()), "")["gaps"]);

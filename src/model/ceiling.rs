@@ -2,7 +2,6 @@
 
 use super::index::most_of_tier;
 use super::interval::Interval;
-use super::memory::channel_counters;
 use super::{Channel, Figure, Known, Memory, Peak, PeakSource, Traffic};
 use crate::machine::Tier;
 use crate::peak::MeasuredPeak;
@@ -19,7 +18,8 @@ const REPROGRAMMED: &str = "PCM or LIKWID may have reprogrammed the counters; st
 
 /// Fills in the speed, the peaks and the utilizations, and returns what cannot be right.
 pub fn apply(memory: &mut Memory, interval: &Interval, info: &MemoryInfo) -> Vec<Caveat> {
-    let clocks: Vec<Option<MegaTransfers>> = channel_counters(interval, info)
+    let clocks: Vec<Option<MegaTransfers>> = interval
+        .channels(info.socket, info.tier)
         .map(|counters| {
             let ticks: Figure<PerSec> = counters.clock(Quantity::Clock, Quantity::Clock)?;
             Some(MegaTransfers(ticks.get() * info.rating.transfers_per_clock? / 1e6))

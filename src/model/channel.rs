@@ -13,34 +13,38 @@ pub fn traffic<T: Unit>(counters: Counters, of: impl Fn(Quantity) -> Known<T>) -
 }
 
 /// `bus` is the DRAM channel at the same place, whose clock a persistent module's queues share.
-pub fn channel(id: ChannelId, info: &ChannelInfo, counters: Counters, bus: Counters) -> Channel {
-    let rate: Traffic<BytesPerSec> = traffic(counters, |quantity| counters.rate(quantity));
-    let clock = |beside| counters.clock(Quantity::Clock, beside).or_else(|| bus.clock(Quantity::Clock, beside));
-    let per_clock =
-        |quantity| counters.rate::<PerSec>(quantity)?.with::<PerSec, _>(clock(quantity)?, |n, ticks| n / ticks);
-    let busy = |quantity| per_clock(quantity).map(|busy: Figure<Entries>| busy.map(|share| share.min(1.0)));
-    let (rpq, wpq) = (per_clock(Quantity::RpqOccupancy), per_clock(Quantity::WpqOccupancy));
-    let activates = counters.rate(Quantity::Activates);
-    Channel {
+pub fn channel(id: ChannelId, info: &ChannelInfo, counters: Counters, bus: Option<Counters>) -> Channel {
+    let mut channel = Channel {
         id,
         pmu: info.pmu.clone(),
         node: info.node,
-        rate,
+        rate: traffic(counters, |quantity| counters.rate(quantity)),
         moved: traffic(counters, |quantity| counters.amount(quantity)),
         so_far: traffic(counters, |quantity| counters.so_far(quantity)),
-        rpq,
-        wpq,
-        rpq_latency: wait(rpq, counters, Quantity::RpqInserts, rate.read),
-        wpq_latency: wait(wpq, counters, Quantity::WpqInserts, rate.write),
-        rpq_busy: busy(Quantity::RpqBusy),
-        wpq_busy: busy(Quantity::WpqBusy),
-        row_hit: row_hit(activates, rate.total),
-        activates,
-        precharges: counters.rate(Quantity::Precharges),
-        underfills: counters.rate(Quantity::UnderfillBytes),
-        ranks: ranks(counters),
         ..Channel::default()
+    };
+    if !counters.quantities().all(Quantity::is_bandwidth) {
+        add_queues_and_rows(&mut channel, counters, bus);
     }
+    channel
+}
+
+fn add_queues_and_rows(channel: &mut Channel, counters: Counters, bus: Option<Counters>) {
+    let clock = |beside| counters.clock(Quantity::Clock, beside).or_else(|| bus?.clock(Quantity::Clock, beside));
+    let per_clock =
+        |quantity| counters.rate::<PerSec>(quantity)?.with::<PerSec, _>(clock(quantity)?, |n, ticks| n / ticks);
+    let busy = |quantity| per_clock(quantity).map(|busy: Figure<Entries>| busy.map(|share| share.min(1.0)));
+    channel.rpq = per_clock(Quantity::RpqOccupancy);
+    channel.wpq = per_clock(Quantity::WpqOccupancy);
+    channel.rpq_latency = wait(channel.rpq, counters, Quantity::RpqInserts, channel.rate.read);
+    channel.wpq_latency = wait(channel.wpq, counters, Quantity::WpqInserts, channel.rate.write);
+    channel.rpq_busy = busy(Quantity::RpqBusy);
+    channel.wpq_busy = busy(Quantity::WpqBusy);
+    channel.activates = counters.rate(Quantity::Activates);
+    channel.row_hit = row_hit(channel.activates, channel.rate.total);
+    channel.precharges = counters.rate(Quantity::Precharges);
+    channel.underfills = counters.rate(Quantity::UnderfillBytes);
+    channel.ranks = ranks(counters);
 }
 
 /// Little's law: the wait is the depth over the arrivals. Lines moved stand in where inserts are not counted.

@@ -2,7 +2,7 @@
 
 use super::index::Index;
 use super::interval::{Counters, Interval};
-use super::memory::{channel_counters, correct_for_fills, memory, sum};
+use super::memory::{correct_for_fills, memory, sum};
 use super::{Agents, Cpu, Figure, Frame, Known, Memory, Socket, ceiling, consumers, cpu, gaps, system};
 use crate::machine::Tier;
 use crate::sample::{Caveat, MemoryInfo, Place, Quantity, Sample, Source};
@@ -66,7 +66,7 @@ fn socket(id: Option<SocketId>, interval: &Interval, cpus: &[Cpu], warnings: &mu
         memories.insert(0, Memory::default());
     }
     let cpus = || cpus.iter().filter(|cpu| id.is_none_or(|id| id == cpu.socket));
-    let lookups: Vec<_> = infos().flat_map(|info| channel_counters(interval, info)).chain([own]).collect();
+    let lookups: Vec<_> = infos().flat_map(|info| interval.channels(info.socket, info.tier)).chain([own]).collect();
     Socket {
         id,
         memories,
@@ -103,7 +103,7 @@ fn mean<'a, T: Unit>(cpus: impl Iterator<Item = &'a Cpu>, of: impl Fn(&Cpu) -> K
 fn is_cache(interval: &Interval, info: &MemoryInfo) -> bool {
     let looked_up =
         |counters: Counters| counters.has_counted(Quantity::NearHits) || counters.has_counted(Quantity::NearMisses);
-    channel_counters(interval, info).any(looked_up)
+    interval.channels(info.socket, info.tier).any(looked_up)
 }
 
 fn near_hit(places: &[Counters]) -> Known<Share> {

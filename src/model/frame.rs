@@ -114,7 +114,7 @@ pub enum PeakSource {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Channel {
     pub id: ChannelId,
-    pub pmu: Option<String>,
+    pub pmu: Option<Arc<str>>,
     pub node: Option<NodeId>,
     pub rate: Traffic<BytesPerSec>,
     /// Moved in this interval.

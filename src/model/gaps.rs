@@ -6,7 +6,9 @@ use super::explain::metrics_needing;
 use super::interval::{Interval, Unread};
 use super::{Frame, Socket};
 use crate::machine::Tier;
-use crate::sample::{Fault, Gap, Group, Interruption, Layout, Metric, Origin, Place, Problem, Quantity, Series};
+use crate::sample::{
+    Fault, Gap, Group, Interruption, Layout, MemoryInfo, Metric, Origin, Place, Problem, Quantity, Series,
+};
 use crate::units::{Joules, SocketId};
 
 /// The reason that the probe has no figure, where nothing is wrong with it.
@@ -164,7 +166,8 @@ fn of_socket(socket: &Socket, interval: &Interval, found: &mut Found) {
     for info in infos().filter(|info| socket.memory(info.tier).is_none()) {
         add(Metric::of_tier(info.tier), "no module is listed, and none has carried traffic", None);
     }
-    let looks_up = |info| super::memory::channel_counters(interval, info).any(|place| place.counts(Quantity::NearHits));
+    let looks_up =
+        |info: &MemoryInfo| interval.channels(info.socket, info.tier).any(|place| place.counts(Quantity::NearHits));
     let own = interval.at(Place::Socket(socket.id));
     if socket.near_hit.is_none() && (own.counts(Quantity::NearHits) || infos().any(looks_up)) {
         add(Metric::NearHit, "no lookups: this memory is not set up as a cache", None);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::machine::Tier;
 use crate::sample::{Layout, MemoryInfo, Place, Quantity, Source};
-use crate::units::{BytesPerSec, CpuId, NodeId};
+use crate::units::{BytesPerSec, ChannelId, CpuId, NodeId, SocketId};
 
 /// More than any socket moves, in bytes a second.
 const MOST_BYTES: f64 = 2e13;
@@ -20,6 +20,8 @@ const SLACK_SECONDS: f64 = 1.0;
 
 pub struct Index {
     places: BTreeMap<Place, Vec<Entry>>,
+    /// Each tier's channels in order, as they are gone through several times a frame.
+    channels: BTreeMap<(Option<SocketId>, Tier), Vec<Vec<Entry>>>,
     /// For each series in the layout's order: how much of its quantity a second can hold at the very most.
     pub ceilings: Vec<f64>,
 }
@@ -34,7 +36,7 @@ pub struct Entry {
 
 impl Index {
     pub fn of(layout: &Layout) -> Self {
-        let mut index = Self { places: BTreeMap::new(), ceilings: Vec::new() };
+        let mut index = Self { places: BTreeMap::new(), channels: BTreeMap::new(), ceilings: Vec::new() };
         for (group, listed) in layout.groups.iter().enumerate() {
             for series in &listed.series {
                 let entry = Entry { quantity: series.quantity, group, series: index.ceilings.len() };
@@ -42,7 +44,15 @@ impl Index {
                 index.ceilings.push(ceiling(layout, series.place, series.quantity));
             }
         }
+        for &MemoryInfo { socket, tier, ref channels, .. } in layout.memories.iter().rev() {
+            let entries = |id| index.at(Place::Channel(socket, tier, ChannelId(id))).to_vec();
+            index.channels.insert((socket, tier), (0..channels.len() as u32).map(entries).collect());
+        }
         index
+    }
+
+    pub fn channels(&self, socket: Option<SocketId>, tier: Tier) -> &[Vec<Entry>] {
+        self.channels.get(&(socket, tier)).map_or(&[], Vec::as_slice)
     }
 
     pub fn at(&self, place: Place) -> &[Entry] {

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use super::index::{Entry, Index, is_possible};
 use super::{Figure, Known};
+use crate::machine::Tier;
 use crate::sample::{Interruption, Layout, Place, Quantity, Reading, Sample, Series};
-use crate::units::Unit;
+use crate::units::{SocketId, Unit};
 
 /// Below this share of the time on the counters, a count is scaled up and is an estimate.
 const WHOLE: f64 = 0.9999;
@@ -85,6 +86,11 @@ impl<'a> Interval<'a> {
 
     pub fn at(&self, place: Place) -> Counters<'_> {
         Counters { interval: self, entries: self.index.at(place) }
+    }
+
+    /// The counters of each of a tier's channels.
+    pub fn channels(&self, socket: Option<SocketId>, tier: Tier) -> impl Iterator<Item = Counters<'_>> + Clone {
+        self.index.channels(socket, tier).iter().map(|entries| Counters { interval: self, entries })
     }
 
     fn any_cpu_has_filled(&self) -> bool {

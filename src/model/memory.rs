@@ -10,25 +10,17 @@ use crate::units::{Bytes, ChannelId, Share, Unit};
 /// Once a tier has moved this much, a channel that has moved nothing is not merely quiet.
 const ENOUGH_TO_TELL: Bytes = Bytes(64_000.0);
 
-/// The counters of each of the tier's channels.
-pub fn channel_counters<'a>(interval: &'a Interval, info: &MemoryInfo) -> impl Iterator<Item = Counters<'a>> {
-    let (socket, tier) = (info.socket, info.tier);
-    (0..info.channels.len() as u32).map(move |id| interval.at(Place::Channel(socket, tier, ChannelId(id))))
-}
-
 /// `None` for a tier that has shown no sign of being there. Peaks are added later.
 pub fn memory(interval: &Interval, info: &MemoryInfo, cpus: &[Cpu]) -> Option<Memory> {
     let whole = interval.at(Place::Memory(info.socket, info.tier));
-    let parts: Vec<_> = channel_counters(interval, info).collect();
+    let parts: Vec<_> = interval.channels(info.socket, info.tier).collect();
     let has_moved = |part: &Counters| Quantity::BANDWIDTH.iter().any(|quantity| part.has_counted(*quantity));
     if info.unconfirmed && !parts.iter().chain([&whole]).any(has_moved) {
         return None;
     }
+    let mut buses = interval.channels(info.socket, Tier::Dram);
     let mut channels: Vec<_> = (info.channels.iter().zip(&parts).zip(0..))
-        .map(|((listed, counters), id)| {
-            let bus = interval.at(Place::Channel(info.socket, Tier::Dram, ChannelId(id)));
-            channel(ChannelId(id), listed, *counters, bus)
-        })
+        .map(|((listed, counters), id)| channel(ChannelId(id), listed, *counters, buses.next()))
         .collect();
     // Every channel of the memory on the package is there, whether or not its node is in use.
     if info.tier != Tier::Hbm {
@@ -106,7 +98,7 @@ fn estimate_from_cores<'a>(memory: &mut Memory, interval: &Interval, cpus: impl 
 /// The fills are known only for the whole socket, so each channel gives up an even part of them.
 pub fn correct_for_fills(cache: &mut Memory, dram: &Memory, interval: &Interval, info: &MemoryInfo) {
     let count = cache.channels.len() as f64;
-    for (channel, counters) in cache.channels.iter_mut().zip(channel_counters(interval, info)) {
+    for (channel, counters) in cache.channels.iter_mut().zip(interval.channels(info.socket, info.tier)) {
         channel.rate = less(channel.rate, counters.rate(Quantity::NearMisses), dram.rate.read, count);
         channel.moved = less(channel.moved, counters.amount(Quantity::NearMisses), dram.moved.read, count);
         let dram_so_far = Figure::sum(dram.channels.iter().map(|channel| channel.so_far.read));

@@ -26,6 +26,9 @@ pub struct Region {
     unbound: Option<io::Error>,
 }
 
+// SAFETY: it alone owns the mapping that its pointers are into, and a mapping belongs to no thread.
+unsafe impl Send for Region {}
+
 impl Region {
     /// At least `bytes` for `node`. Write to all of it, and then call [`Region::settle`].
     pub fn map(machine: &Machine, node: NodeId, bytes: usize) -> Result<Self, Problem> {

@@ -83,7 +83,7 @@ pub struct MemorySummary {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ChannelSummary {
     pub id: ChannelId,
-    pub pmu: Option<String>,
+    pub pmu: Option<Arc<str>>,
     pub flow: Flow,
     /// It was marked silent, and has carried nothing.
     pub silent: bool,

@@ -1,5 +1,7 @@
 //! What is counted, where, and by which events.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Metric, Quantity};
@@ -101,7 +103,7 @@ impl Source {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ChannelInfo {
-    pub pmu: Option<String>,
+    pub pmu: Option<Arc<str>>,
     pub node: Option<NodeId>,
 }
 

@@ -150,7 +150,7 @@ fn add_tier(layout: &mut Layout, tier: Tier, rating: Rating, channels: u32, pmu:
         for id in 0..channels {
             let (unit, place) = (format!("{pmu}_{id}"), Place::Channel(socket, tier, ChannelId(id)));
             layout.groups.extend(groups.iter().map(|quantities| group(&unit, place, quantities)));
-            memory.channels.push(ChannelInfo { pmu: Some(unit), node: socket.map(|id| NodeId(id.0)) });
+            memory.channels.push(ChannelInfo { pmu: Some(unit.into()), node: socket.map(|id| NodeId(id.0)) });
         }
         layout.memories.push(memory);
     }

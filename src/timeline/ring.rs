@@ -98,7 +98,8 @@ impl Ring {
 
     fn announce(&self) {
         self.0.grown.notify_all();
-        self.0.changes.send_replace(());
+        // It fails, at no cost, while no task listens.
+        let _ = self.0.changes.send(());
     }
 
     pub fn push(&self, sample: Sample) {

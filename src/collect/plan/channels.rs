@@ -50,7 +50,8 @@ fn plan_channels<'a>(
         let listed = channels.entry(socket).or_default();
         for parts in own.chunks(merged.map_or(1, |rule| rule.per_channel)) {
             let (site, first) = (&leader.sites[parts[0]], listed.len());
-            let info = ChannelInfo { pmu: Some(site.pmu.name.clone()), node: node_of(chosen, machine, site, dies) };
+            let info =
+                ChannelInfo { pmu: Some(site.pmu.name.as_str().into()), node: node_of(chosen, machine, site, dies) };
             listed.resize(first + channels_a_unit, info);
             let place = |event: &Event| match is_of_socket(event.counts) {
                 true => Place::Socket(socket),

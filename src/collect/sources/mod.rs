@@ -11,7 +11,7 @@ pub mod tsc;
 use crate::sample::{Group, Readings};
 
 /// Reads some groups. It runs on the thread of its [`Feed`].
-pub trait Collector {
+pub trait Collector: Send {
     /// Adds one reading for each of its groups. An error finishes "the collector …".
     fn collect(&mut self, readings: &mut Readings) -> Result<Health, String>;
 }
@@ -23,26 +23,16 @@ pub enum Health {
     Stale,
 }
 
-type Prepare = Box<dyn FnOnce() -> Box<dyn Collector> + Send>;
-
 /// Collectors that share a thread, with their groups in the order of their readings.
 #[derive(Default)]
 pub struct Feed {
     pub groups: Vec<Group>,
-    pub collectors: Vec<Prepare>,
+    pub collectors: Vec<Box<dyn Collector>>,
 }
 
 impl Feed {
-    pub fn new(groups: Vec<Group>, collector: impl Collector + Send + 'static) -> Self {
-        Self::prepared_by(groups, || collector)
-    }
-
-    /// For a collector that must be made on the thread that runs it.
-    pub fn prepared_by<C: Collector + 'static>(
-        groups: Vec<Group>,
-        prepare: impl FnOnce() -> C + Send + 'static,
-    ) -> Self {
-        Self { groups, collectors: vec![Box::new(|| Box::new(prepare()))] }
+    pub fn new(groups: Vec<Group>, collector: impl Collector + 'static) -> Self {
+        Self { groups, collectors: vec![Box::new(collector)] }
     }
 
     pub fn append(&mut self, other: Feed) {

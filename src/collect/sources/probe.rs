@@ -16,21 +16,23 @@ const STEP_NS: f64 = 0.1;
 pub fn open(machine: &Arc<Machine>, node: NodeId) -> Feed {
     let series = [Quantity::ProbeNanoseconds, Quantity::ProbeLowestNanoseconds]
         .map(|quantity| Series::new(Place::Node(node), quantity, STEP_NS, "a chain of 512 flushed lines"));
-    let machine = machine.clone();
-    Feed::prepared_by(vec![Group { unit: "probe".into(), series: series.into(), ..Group::default() }], move || {
-        ProbeCollector { probe: LatencyProbe::on_this_thread(&machine, node), began: Instant::now(), lowest: u64::MAX }
-    })
+    let collector =
+        ProbeCollector { machine: machine.clone(), node, probe: None, began: Instant::now(), lowest: u64::MAX };
+    Feed::new(vec![Group { unit: "probe".into(), series: series.into(), ..Group::default() }], collector)
 }
 
 struct ProbeCollector {
-    probe: Result<LatencyProbe, Problem>,
+    machine: Arc<Machine>,
+    node: NodeId,
+    probe: Option<Result<LatencyProbe, Problem>>,
     began: Instant,
     lowest: u64,
 }
 
 impl Collector for ProbeCollector {
     fn collect(&mut self, readings: &mut Readings) -> Result<Health, String> {
-        let latency = self.probe.as_mut().map_err(|problem| format!("cannot start: {problem}"))?.measure();
+        let probe = self.probe.get_or_insert_with(|| LatencyProbe::on_this_thread(&self.machine, self.node));
+        let latency = probe.as_mut().map_err(|problem| format!("cannot start: {problem}"))?.measure();
         let steps = (latency.0 / STEP_NS).round() as u64;
         self.lowest = self.lowest.min(steps);
         readings.push_continuous(self.began.elapsed(), &[steps, self.lowest]);

@@ -133,7 +133,7 @@ fn the_basic_mode_loses_nothing_when_a_cpu_goes_offline() {
     let tree = cascade_lake(1, 4);
     let mut bench = Bench::start(&tree, &FakeKernel::default(), Mode::Basic);
     tree.write("sys/devices/system/cpu/online", "0-2\n");
-    assert_eq!(dram_reads(&bench.frame(), 0), Some(6.0 * fake::BYTES_A_SECOND));
+    assert!((0..10).all(|_| dram_reads(&bench.frame(), 0) == Some(6.0 * fake::BYTES_A_SECOND)));
 }
 
 #[test]

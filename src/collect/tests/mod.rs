@@ -3,6 +3,7 @@
 mod fake;
 mod fallbacks;
 mod faults;
+mod pacer;
 mod scale;
 
 use std::sync::{Arc, Mutex};

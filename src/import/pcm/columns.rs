@@ -178,7 +178,7 @@ impl Plan {
             sink::series(place, topic.quantity, name)
         });
         let memory = |(socket, tier)| {
-            let info = |channel| ChannelInfo { pmu: Some(format!("Ch{channel}")), node: None };
+            let info = |channel| ChannelInfo { pmu: Some(format!("Ch{channel}").into()), node: None };
             let channels = channels_of(socket, tier).into_iter().map(info).collect();
             let unconfirmed = tier == Tier::Pmm;
             MemoryInfo {

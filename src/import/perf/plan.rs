@@ -188,7 +188,7 @@ impl Draft<'_> {
         }
         self.layout.sockets.push(socket);
         let Some(tier) = like.tier else { return };
-        let info = |seen: &Seen| ChannelInfo { pmu: pmu_of(&seen.event).map(str::to_owned), node: None };
+        let info = |seen: &Seen| ChannelInfo { pmu: pmu_of(&seen.event).map(Into::into), node: None };
         let channels = units.into_values().filter(|_| has_channels).map(info).collect();
         let unconfirmed = tier == Tier::Pmm;
         let memory = MemoryInfo { socket, tier, source: Source::Import, channels, unconfirmed, ..Default::default() };

@@ -203,7 +203,7 @@ fn every_report_fits_80_columns_and_keeps_names_as_text() {
             .memories
             .iter_mut()
             .flat_map(|memory| &mut memory.channels)
-            .for_each(|each| each.pmu = Some(name.clone()));
+            .for_each(|each| each.pmu = Some(name.as_str().into()));
         let mut simulation = Simulation::new(layout);
         simulation.processes = running(&name);
         let mut samples = samples(&mut simulation, &[(Load::IDLE, 3), (Load::STREAM, 6)]);

@@ -15,7 +15,7 @@ const LABEL_WIDTH: u16 = 12;
 
 pub fn draw(painter: &mut Painter, area: Rect, scene: Scene, row: &ChannelRow) {
     let channel = row.channel;
-    let place = [channel.pmu.clone(), channel.node.map(|node| format!("node {node}"))];
+    let place = [channel.pmu.as_deref().map(str::to_owned), channel.node.map(|node| format!("node {node}"))];
     let peak = channels::peak(row).zip(row.memory.peak);
     let border = Border {
         top_right: Phrase::dim(place.into_iter().flatten().collect::<Vec<_>>().join(", ")),

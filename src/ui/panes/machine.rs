@@ -94,7 +94,7 @@ fn peaks(scene: Scene) -> Section {
     let mut entries = Vec::new();
     for (socket, memory) in each_memory(frame) {
         let measured = socket.and_then(|socket| peaks.measured(socket, memory.tier));
-        let given = peaks.given.filter(|_| memory.tier == Tier::Dram);
+        let given = frame.layout.given_peak(socket, memory.tier);
         let rates = [
             (given, "given"),
             (measured.and_then(|peak| peak.highest()), "calibrated"),
