@@ -13,14 +13,13 @@ use crate::machine::Machine;
 use crate::sample::Sample;
 use crate::timeline::Ring;
 
-/// How late a tick may get before the stand-in takes it. It is less than what counts as a stall.
-const TAKE_OVER: Duration = Duration::from_secs(1);
-/// Once it has, it leaves the caller this much of a lead at each tick, to take the work back.
-const LEAD: Duration = Duration::from_millis(2);
+/// How often, at most, the stand-in looks whether it is needed. It is less than what counts as a stall.
+const LOOK_PERIOD: Duration = Duration::from_secs(1);
 
 /// Samples while its caller waits for a sample. While the caller is held up, a stand-in thread samples into the ring.
 pub struct Pacer {
     ring: Ring,
+    /// The caller holds it while it waits.
     ticker: Arc<Mutex<Ticker>>,
     /// Dropping it ends the stand-in.
     _running: Sender<()>,
@@ -34,43 +33,38 @@ impl Pacer {
 
     pub(super) fn start_in(environment: Environment, machine: &Machine, options: Options) -> Result<Self> {
         let (ring, (running, ended)) = (Ring::default(), channel());
+        let period = options.interval.max(LOOK_PERIOD);
         let environment = Environment { may_stall: true, ..environment };
         let ticker = Arc::new(Mutex::new(Ticker::start(environment, machine, options, ring.clone())));
         let shared = ticker.clone();
         std::thread::Builder::new()
             .name("sampler".into())
-            .spawn(move || stand_in(&shared, &ended))
+            .spawn(move || stand_in(&shared, period, &ended))
             .context(NO_THREAD)?;
         Ok(Self { ring, ticker, _running: running })
     }
 
     /// Sample `number` when it has come, or the oldest one if that has been dropped. `None` if sampling has crashed.
     pub fn wait_for(&self, number: u64) -> Option<(u64, Sample)> {
-        loop {
-            let (_, until_due) = tick_if_due(&self.ticker)?;
-            match self.ring.get(number) {
-                None => std::thread::sleep(until_due),
-                found => return found,
-            }
+        let mut ticker = self.ticker.lock().ok()?;
+        while self.ring.numbers().end <= number {
+            std::thread::sleep(ticker.until_due());
+            ticker.tick();
         }
+        self.ring.get(number)
     }
 }
 
-/// Whether it ticked, and the time until the next tick.
-fn tick_if_due(ticker: &Mutex<Ticker>) -> Option<(bool, Duration)> {
-    let mut ticker = ticker.lock().ok()?;
-    let until_due = ticker.until_due();
-    if !until_due.is_zero() {
-        return Some((false, until_due));
+fn stand_in(ticker: &Mutex<Ticker>, period: Duration, ended: &Receiver<()>) {
+    let mut pause = period;
+    while ended.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
+        pause = ticker.try_lock().map_or(period, |mut ticker| {
+            if ticker.until_due().is_zero() {
+                ticker.tick();
+            }
+            ticker.until_due()
+        });
     }
-    ticker.tick();
-    Some((true, ticker.until_due()))
-}
-
-fn stand_in(ticker: &Mutex<Ticker>, ended: &Receiver<()>) {
-    while let Some((ticked, until_due)) = tick_if_due(ticker)
-        && ended.recv_timeout(until_due + if ticked { LEAD } else { TAKE_OVER }) == Err(RecvTimeoutError::Timeout)
-    {}
 }
 
 #[cfg(test)]
