@@ -182,5 +182,8 @@ pub struct LabelledChannels {
 
 /// The different values, in ascending order.
 pub fn distinct<T: Ord>(values: impl Iterator<Item = T>) -> Vec<T> {
-    values.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    let mut values: Vec<_> = values.collect();
+    values.sort();
+    values.dedup();
+    values
 }

@@ -1,5 +1,6 @@
 //! A frame as one line of JSON. The fields are a contract, listed in docs/scripting.md.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use super::object::{Fields, Object};
@@ -21,6 +22,7 @@ pub struct Lines {
     /// What the kept words were made from.
     source: Option<(Arc<Layout>, Vec<Gap>, Vec<Caveat>)>,
     explanations: Fields,
+    unknown_system: OnceCell<Fields>,
 }
 
 impl Lines {
@@ -46,7 +48,11 @@ impl Lines {
             json.list("cpus", &frame.cpus, cpu);
             json.nullable("probe", frame.slowest_probe(), probe);
             json.list("probes", &frame.probes, probe);
-            system(json, &frame.system);
+            if frame.system == System::default() {
+                json.append(self.unknown_system.get_or_init(|| Fields::of(|json| system(json, &frame.system))));
+            } else {
+                system(json, &frame.system);
+            }
             json.nullable("processes", frame.processes.as_ref(), processes);
             json.list("markers", &frame.markers, |json, marker| {
                 json.field("time", format_args!("{:.3}", marker.time));

@@ -66,11 +66,11 @@ fn socket(id: Option<SocketId>, interval: &Interval, cpus: &[Cpu], warnings: &mu
         memories.insert(0, Memory::default());
     }
     let cpus = || cpus.iter().filter(|cpu| id.is_none_or(|id| id == cpu.socket));
-    let lookups: Vec<_> = infos().flat_map(|info| interval.channels(info.socket, info.tier)).chain([own]).collect();
+    let lookups = infos().flat_map(|info| interval.channels(info.socket, info.tier)).chain([own]);
     Socket {
         id,
         memories,
-        near_hit: near_hit(&lookups),
+        near_hit: near_hit(lookups),
         agents: agents(own),
         directory_updates: own.rate(Quantity::DirectoryUpdates),
         dram_watts: own.rate(Quantity::DramJoules).filter(is_powered),
@@ -106,9 +106,9 @@ fn is_cache(interval: &Interval, info: &MemoryInfo) -> bool {
     interval.channels(info.socket, info.tier).any(looked_up)
 }
 
-fn near_hit(places: &[Counters]) -> Known<Share> {
+fn near_hit<'a>(places: impl Iterator<Item = Counters<'a>> + Clone) -> Known<Share> {
     let all = |quantity| {
-        Figure::<PerSec>::sum(places.iter().filter(|place| place.counts(quantity)).map(|place| place.rate(quantity)))
+        Figure::<PerSec>::sum(places.clone().filter(|place| place.counts(quantity)).map(|place| place.rate(quantity)))
     };
     all(Quantity::NearHits)?.with(all(Quantity::NearMisses)?, |hits, misses| hits / (hits + misses))
 }

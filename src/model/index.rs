@@ -18,10 +18,14 @@ const MOST_TIMES_PEAK: f64 = 4.0;
 /// Hardware and kernel may deliver counts late, so a change is held against this much more time than passed.
 const SLACK_SECONDS: f64 = 1.0;
 
+#[derive(Default)]
 pub struct Index {
     places: BTreeMap<Place, Vec<Entry>>,
     /// Each tier's channels in order, as they are gone through several times a frame.
     channels: BTreeMap<(Option<SocketId>, Tier), Vec<Vec<Entry>>>,
+    /// Those that have series, in ascending order.
+    nodes: Vec<NodeId>,
+    cpus: Vec<CpuId>,
     /// For each series in the layout's order: how much of its quantity a second can hold at the very most.
     pub ceilings: Vec<f64>,
 }
@@ -36,7 +40,7 @@ pub struct Entry {
 
 impl Index {
     pub fn of(layout: &Layout) -> Self {
-        let mut index = Self { places: BTreeMap::new(), channels: BTreeMap::new(), ceilings: Vec::new() };
+        let mut index = Self::default();
         for (group, listed) in layout.groups.iter().enumerate() {
             for series in &listed.series {
                 let entry = Entry { quantity: series.quantity, group, series: index.ceilings.len() };
@@ -47,6 +51,13 @@ impl Index {
         for &MemoryInfo { socket, tier, ref channels, .. } in layout.memories.iter().rev() {
             let entries = |id| index.at(Place::Channel(socket, tier, ChannelId(id))).to_vec();
             index.channels.insert((socket, tier), (0..channels.len() as u32).map(entries).collect());
+        }
+        for place in index.places.keys() {
+            match place {
+                Place::Node(id) => index.nodes.push(*id),
+                Place::Cpu(id) => index.cpus.push(*id),
+                _ => {}
+            }
         }
         index
     }
@@ -60,13 +71,11 @@ impl Index {
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = NodeId> {
-        let places = self.places.range(Place::Node(NodeId(0))..=Place::Node(NodeId(u32::MAX)));
-        places.filter_map(|(place, _)| if let Place::Node(id) = place { Some(*id) } else { None })
+        self.nodes.iter().copied()
     }
 
     pub fn cpus(&self) -> impl Iterator<Item = CpuId> {
-        let places = self.places.range(Place::Cpu(CpuId(0))..=Place::Cpu(CpuId(u32::MAX)));
-        places.filter_map(|(place, _)| if let Place::Cpu(id) = place { Some(*id) } else { None })
+        self.cpus.iter().copied()
     }
 }
 

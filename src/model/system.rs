@@ -6,6 +6,9 @@ use crate::sample::{Place, Quantity};
 
 pub fn system(interval: &Interval) -> System {
     let machine = interval.at(Place::Machine);
+    if machine.quantities().next().is_none() && interval.index.nodes().next().is_none() {
+        return System::default();
+    }
     let nodes = interval.layout.machine.nodes.iter().filter_map(|node| {
         let counters = interval.at(Place::Node(node.id));
         let (used, capacity) = (counters.level(Quantity::UsedBytes), counters.level(Quantity::CapacityBytes));

@@ -38,6 +38,8 @@ struct Held {
     /// Of the layouts that only older samples keep alive.
     former_layout_bytes: usize,
     closed: bool,
+    /// Threads that wait for a sample. Waking none would still be a system call.
+    waiting: usize,
 }
 
 impl Held {
@@ -96,21 +98,27 @@ impl Ring {
         self.0.held.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn announce(&self) {
-        self.0.grown.notify_all();
+    fn announce(&self, held: MutexGuard<'_, Held>) {
+        let awaited = held.waiting > 0;
+        drop(held);
+        if awaited {
+            self.0.grown.notify_all();
+        }
         // It fails, at no cost, while no task listens.
         let _ = self.0.changes.send(());
     }
 
     pub fn push(&self, sample: Sample) {
-        self.held().push(sample);
-        self.announce();
+        let mut held = self.held();
+        held.push(sample);
+        self.announce(held);
     }
 
     /// No more samples will come.
     pub fn close(&self) {
-        self.held().closed = true;
-        self.announce();
+        let mut held = self.held();
+        held.closed = true;
+        self.announce(held);
     }
 
     pub fn is_closed(&self) -> bool {
@@ -133,8 +141,11 @@ impl Ring {
     /// Like [`Ring::get`], but waits until the sample comes, the ring closes or `patience` runs out.
     pub fn wait_for(&self, number: u64, patience: Duration) -> Option<(u64, Sample)> {
         let pending = |held: &mut Held| !held.closed && held.range().end <= number;
-        let waited = self.0.grown.wait_timeout_while(self.held(), patience, pending);
-        waited.unwrap_or_else(PoisonError::into_inner).0.at_or_after(number)
+        let mut held = self.held();
+        held.waiting += 1;
+        (held, _) = self.0.grown.wait_timeout_while(held, patience, pending).unwrap_or_else(PoisonError::into_inner);
+        held.waiting -= 1;
+        held.at_or_after(number)
     }
 
     /// Wakes a task after each new sample, and when the ring closes.
