@@ -46,5 +46,5 @@ fn show(deriver: &mut Deriver, sample: Sample) {
     let mut line = Vec::new();
     json::Lines::default().write(&mut line, &frame);
     assert!(serde_json::from_slice::<serde::de::IgnoredAny>(&line).is_ok());
-    crate::doctor::findings(&frame);
+    crate::doctor::findings(&frame, None);
 }
