@@ -152,7 +152,8 @@ def cpu_a_sample(command: list[str], lines_a_sample: int, seconds: float) -> tup
         while reading()[1] < 10:
             time.sleep(1)
         before = reading()
-        time.sleep(seconds)
+        # One sleep for the whole run: the emulator's CPUs take turns, so polling would be charged to the command.
+        time.sleep(max(seconds, RUN_SAMPLES / 10))
         while (after := reading())[1] < RUN_SAMPLES:
             time.sleep(1)
         process.kill()
