@@ -4,10 +4,14 @@ use std::io::{self, ErrorKind, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+const BUFFER_BYTES: usize = 64 << 10;
+
 /// `bytes` as UTF-8, without a leading byte order mark. They are UTF-16 if that mark says so, and otherwise UTF-8, in
 /// which invalid bytes become U+FFFD.
 pub fn decoded(bytes: impl Read) -> impl Read {
-    DecodeReaderBytesBuilder::new().encoding(Some(encoding_rs::UTF_8)).bom_override(true).strip_bom(true).build(bytes)
+    let mut builder = DecodeReaderBytesBuilder::new();
+    builder.encoding(Some(encoding_rs::UTF_8)).bom_override(true).strip_bom(true);
+    builder.build_with_buffer(bytes, vec![0; BUFFER_BYTES]).expect("the buffer holds a character")
 }
 
 /// All of a file's text. It stops with an error as soon as there are more than `max_bytes`.

@@ -40,6 +40,7 @@ impl BitWriter {
         Self { bytes, pending: 0, pending_bits: 0 }
     }
 
+    #[inline]
     fn put(&mut self, value: u64, count: u32) {
         self.pending |= u128::from(low_bits(value, count)) << self.pending_bits;
         self.pending_bits += count;
@@ -50,7 +51,12 @@ impl BitWriter {
         }
     }
 
+    #[inline]
     fn unsigned(&mut self, value: u64, last: &mut Width) {
+        // Most words are as expected, time after time. The rest of this function would write the same bit for them.
+        if value == 0 && last.0 == 0 {
+            return self.put(1, 1);
+        }
         let width = u64::BITS - value.leading_zeros();
         let change = zigzag(i64::from(width) - i64::from(last.0)) + 1;
         let zeros = change.ilog2();
@@ -59,6 +65,7 @@ impl BitWriter {
         last.follow(width);
     }
 
+    #[inline]
     pub fn signed(&mut self, value: i64, last: &mut Width) {
         self.unsigned(zigzag(value), last);
     }
@@ -103,6 +110,10 @@ impl<'a> BitReader<'a> {
 
     #[inline]
     fn unsigned(&mut self, last: &mut Width) -> Option<u64> {
+        if last.0 == 0 && self.bytes.get(self.position / 8)? >> (self.position % 8) & 1 == 1 {
+            self.position += 1;
+            return Some(0);
+        }
         let bits = self.peek();
         let zeros = (bits as u64).trailing_zeros();
         if zeros > MAX_ZEROS {

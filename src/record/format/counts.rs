@@ -71,9 +71,11 @@ impl Counts {
     fn expected(&self, word: usize) -> u64 {
         let own = &self.tracks[word];
         let guide = &self.tracks[word - own.guide as usize];
-        let step = match own.guide == 0 || guide.step_before == 0 {
-            true => own.step,
-            false => (own.step as f64 / guide.step_before as f64 * guide.step as f64) as i64,
+        let step = match guide.step_before {
+            before if before == 0 || own.guide == 0 => own.step,
+            // What the last arm gives for a word that keeps pace with its guide, as most clocks do.
+            before if before == own.step && guide.step.unsigned_abs() < 1 << f64::MANTISSA_DIGITS => guide.step,
+            before => (own.step as f64 / before as f64 * guide.step as f64) as i64,
         };
         own.total.wrapping_add_signed(step)
     }

@@ -78,15 +78,16 @@ impl Encoder {
             None => self.store_layout(head, &sample.layout)?,
         };
         let due = layout.number == self.number || self.number - self.run_start >= MAX_RUN_SAMPLES;
+        let room = 2 * sample.readings.words.len();
         let (topic, start, mut run) = match self.run.take() {
-            Some(run) if !due && !run.is_full() => (Topic::Change, Vec::new(), run),
+            Some(run) if !due && !run.is_full() => (Topic::Change, Vec::with_capacity(room), run),
             before => (Topic::Key, self.start_run(time, &layout).to_bytes(), Run::new(&layout.description, before)),
         };
         let mut bits = BitWriter::after(start);
         run.write(sample, &mut bits)?;
         self.message(Head { topic, ..head }, bits.finish())?;
         (self.layout, self.run, self.number) = (Some(layout), Some(run), self.number + 1);
-        Ok(self.buffer.0.take())
+        Ok(self.buffer.0.borrow_mut().drain(..).as_slice().to_vec())
     }
 
     /// The bytes that close the file.

@@ -49,7 +49,7 @@ pub fn open_bytes(bytes: impl Into<Cow<'static, [u8]>>) -> Result<Box<dyn Timeli
 
 fn with_remedy(error: io::Error) -> anyhow::Error {
     match error.kind() {
-        io::ErrorKind::NotFound => anyhow!("there is no such file; check the name, or make one with `memtop record`"),
+        io::ErrorKind::NotFound => anyhow!("there is no such file; check the name"),
         io::ErrorKind::PermissionDenied if rustix::process::geteuid().is_root() => {
             anyhow!("permission denied even to root, as on NFS or FUSE; open it without sudo")
         }

@@ -1,6 +1,6 @@
 //! Copies a pipe, or converts a log, into an unlinked temporary recording, which can then be read in any order.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::sync::{Arc, OnceLock, Weak};
@@ -128,11 +128,12 @@ impl Spool {
         self.convert_noting(Tailed { log, source: self.source.clone(), promising, timeout }, promising)
     }
 
-    fn convert_noting(&mut self, mut log: impl Read, promising: &Cell<bool>) -> Result<()> {
+    fn convert_noting(&mut self, log: impl Read, promising: &Cell<bool>) -> Result<()> {
         let mut encoder = Encoder::new()?;
         let (context, mut told_zone) = (self.context.clone(), false);
+        let batch = RefCell::new(Batch { spool: self, bytes: Vec::new() });
         let outcome = follow_log(
-            &mut log,
+            &mut Flushing { log, batch: &batch },
             &context.log,
             promising,
             &mut |sample| {
@@ -142,10 +143,11 @@ impl Spool {
                 {
                     context.log.zone.notice(&sample.layout.machine).into_iter().for_each(|notice| context.warn(notice));
                 }
-                self.append(&encoder.push(&sample)?)
+                batch.borrow_mut().push(&encoder.push(&sample)?)
             },
             &mut |warning| context.warn(warning),
         );
+        batch.into_inner().flush()?;
         if self.file.metadata()?.len() > 0 {
             self.append(&encoder.finish()?)?;
         }
@@ -166,6 +168,36 @@ impl Spool {
 impl Drop for Spool {
     fn drop(&mut self) {
         self.end(Err("its reader crashed".to_owned()));
+    }
+}
+
+/// Samples that are converted and not yet written. A write for each would take a sixth of the conversion's time.
+struct Batch<'a> {
+    spool: &'a mut Spool,
+    bytes: Vec<u8>,
+}
+
+impl Batch<'_> {
+    fn push(&mut self, sample: &[u8]) -> Result<()> {
+        self.bytes.extend_from_slice(sample);
+        if self.bytes.len() < READ_SIZE { Ok(()) } else { self.flush() }
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        self.spool.append(self.bytes.drain(..).as_slice())
+    }
+}
+
+/// Writes the batch before each read, as a read may wait long for the log's next row.
+struct Flushing<'a, 'b, R> {
+    log: R,
+    batch: &'a RefCell<Batch<'b>>,
+}
+
+impl<R: Read> Read for Flushing<'_, '_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.batch.borrow_mut().flush().map_err(io::Error::other)?;
+        self.log.read(buffer)
     }
 }
 
