@@ -7,6 +7,8 @@ mod terminal;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Cow;
+
 use anyhow::Result;
 use ratatui::buffer::Buffer;
 use ratatui::style::{Color, Modifier, Style};
@@ -120,7 +122,7 @@ impl Theme {
             }
             if self.ascii {
                 cell.set_char(symbol.chars().next().map_or(' ', ascii::stand_in));
-            } else if text::printable(symbol) != symbol {
+            } else if matches!(text::printable(symbol), Cow::Owned(_)) {
                 cell.set_char('?');
             }
         }

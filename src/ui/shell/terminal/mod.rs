@@ -18,7 +18,7 @@ use ratatui::layout::Rect;
 use self::input::Inputs;
 use self::output::Output;
 use self::panics::HeldPanics;
-use super::ansi;
+use super::ansi::Shown;
 
 pub use input::Input;
 
@@ -38,8 +38,9 @@ pub struct Terminal {
     output: Output,
     mouse: bool,
     /// What the terminal shows; `None` if that is not known.
-    shown: Option<Buffer>,
-    spare: Buffer,
+    shown: Option<Shown>,
+    /// Empty between frames.
+    next: Buffer,
     /// Dropped after the terminal is restored, so that the panic messages which it prints can be read.
     _panics: HeldPanics,
 }
@@ -63,7 +64,7 @@ impl Terminal {
     pub fn enter(mouse: bool) -> Result<Self> {
         let (inputs, output) = (Inputs::listen()?, Output::start()?);
         let mut terminal =
-            Self { inputs, output, mouse, shown: None, spare: Buffer::default(), _panics: HeldPanics::hold() };
+            Self { inputs, output, mouse, shown: None, next: Buffer::default(), _panics: HeldPanics::hold() };
         terminal.take_over()?;
         terminal.inputs.read_keys()?;
         Ok(terminal)
@@ -124,19 +125,16 @@ impl Terminal {
     /// Returns whether the frame was sent. While a slow link carries the last one, frames are skipped, not queued.
     pub fn draw(&mut self, paint: impl FnOnce(&mut Buffer)) -> bool {
         let area = size();
-        let mut next = std::mem::take(&mut self.spare);
-        next.resize(area);
-        next.reset();
-        paint(&mut next);
+        self.next.resize(area);
+        paint(&mut self.next);
         if !self.output.is_idle() {
-            self.spare = next;
+            self.next.reset();
             return false;
         }
-        let shown = self.shown.take().filter(|shown| shown.area == area);
-        let clear = if shown.is_some() { "" } else { CLEAR };
-        self.spare = shown.unwrap_or_else(|| Buffer::empty(area));
-        self.output.send(clear.to_owned() + &ansi::changes(&self.spare, &next));
-        self.shown = Some(next);
+        self.shown.take_if(|shown| shown.area != area);
+        let clear = if self.shown.is_some() { "" } else { CLEAR };
+        let changes = self.shown.get_or_insert_with(|| Shown::blank(area)).update(&mut self.next);
+        self.output.send(clear.to_owned() + &changes);
         true
     }
 }
