@@ -2,7 +2,7 @@
 
 use std::ops::{ControlFlow, Range};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use jiff::Timestamp;
 
 use super::cursor::sample_at;
@@ -24,28 +24,50 @@ impl Part {
         if since.is_none() && until.is_none() {
             return Ok(Self { whole, samples: 0..u64::MAX, first: 0 });
         }
-        // A time such as -5m needs the end.
-        while whole.growing() {
+        loop {
+            // Asked first, so that the last samples are not missed.
+            let growing = whole.growing();
+            if let Some(samples) = between(whole.as_mut(), since, until, growing)? {
+                let start = (samples.start + 1).saturating_sub(LOOKBACK).max(whole.range()?.start);
+                return Ok(Self { whole, samples: start..samples.end, first: samples.start + 1 });
+            }
             std::thread::sleep(POLL);
         }
-        let Range { start, end } = whole.range()?;
-        let first = sample_at(whole.as_mut(), start)?.context("it holds no sample")?;
-        let last = sample_at(whole.as_mut(), end.saturating_sub(1))?.map_or(first.time, |sample| sample.time);
-        let (ends, clock) = ([first.time, last], Clock::of(&first.layout));
-        let resolve = |when: &When, flag: &str| {
-            let time = when.resolve(&(ends[0]..=ends[1]), ends, &clock);
-            time.or_else(|error| when.beyond(ends, &clock).ok_or_else(|| anyhow!("{flag}: {error}")))
-        };
-        let from = since.map(|when| whole.find(resolve(when, "--since")?)).transpose()?.unwrap_or(start);
-        let after = |time: Timestamp| time.checked_add(std::time::Duration::from_nanos(1)).unwrap_or(time);
-        let to = until.map(|when| whole.find(after(resolve(when, "--until")?))).transpose()?.unwrap_or(end);
-        let [earliest, latest] = ends.map(|time| clock.date_and_time(time));
-        ensure!(
-            from + 1 < to,
-            "no whole interval lies between --since and --until; the recording runs from {earliest} to {latest}"
-        );
-        Ok(Self { whole, samples: (from + 1).saturating_sub(LOOKBACK).max(start)..to, first: from + 1 })
     }
+}
+
+/// The samples at the two times and between them. `None` while it takes more of a `growing` timeline to tell.
+fn between(
+    whole: &mut dyn Timeline,
+    since: Option<&When>,
+    until: Option<&When>,
+    growing: bool,
+) -> Result<Option<Range<u64>>> {
+    let Range { start, end } = whole.range()?;
+    let Some(first) = sample_at(whole, start)? else {
+        ensure!(growing, "it holds no sample");
+        return Ok(None);
+    };
+    let last = sample_at(whole, end.saturating_sub(1))?.map_or(first.time, |sample| sample.time);
+    let (ends, clock) = ([first.time, last], Clock::of(&first.layout));
+    if growing && !since.into_iter().chain(until).all(|when| when.is_settled(ends, &clock)) {
+        return Ok(None);
+    }
+    let resolve = |when: &When, flag: &str| {
+        let time = when.resolve(&(ends[0]..=ends[1]), ends, &clock);
+        time.or_else(|error| when.beyond(ends, &clock).ok_or_else(|| anyhow!("{flag}: {error}")))
+    };
+    let from = since.map(|when| whole.find(resolve(when, "--since")?)).transpose()?.unwrap_or(start);
+    let after = |time: Timestamp| time.checked_add(std::time::Duration::from_nanos(1)).unwrap_or(time);
+    let to = until.map(|when| whole.find(after(resolve(when, "--until")?))).transpose()?;
+    let [earliest, latest] = ends.map(|time| clock.date_and_time(time));
+    let is_empty = from + 1 >= to.unwrap_or(end);
+    // The message names the end, so it waits for that.
+    ensure!(
+        growing || !is_empty,
+        "no whole interval lies between --since and --until; the recording runs from {earliest} to {latest}"
+    );
+    Ok((!is_empty).then(|| from..to.unwrap_or(u64::MAX)))
 }
 
 impl Timeline for Part {
@@ -66,7 +88,7 @@ impl Timeline for Part {
     }
 
     fn growing(&mut self) -> bool {
-        self.whole.growing()
+        self.whole.growing() && !self.whole.range().is_ok_and(|whole| whole.end >= self.samples.end)
     }
 
     fn progress(&self) -> Option<crate::units::Share> {

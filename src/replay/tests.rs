@@ -323,3 +323,11 @@ fn steps_pass_over_missing_samples_both_ways() {
         assert_eq!(second(&player), hole.end as i64);
     }
 }
+
+#[test]
+fn a_part_with_settled_ends_does_not_wait_for_the_rest() {
+    let growing = ring_of(&samples(&[(Load::BUSY, 30)]));
+    let [since, until] = ["+10s", "+20s"].map(|text| text.parse().unwrap());
+    let mut part = Part::of(Box::new(growing), Some(&since), Some(&until)).unwrap();
+    assert_eq!((part.first, part.range().unwrap().end), (11, 21));
+}

@@ -136,6 +136,20 @@ impl When {
         }
     }
 
+    /// Whether it lies so far before the end that later samples cannot change which moment it is.
+    pub fn is_settled(&self, [start, end]: [Timestamp; 2], clock: &Clock) -> bool {
+        let latest = match *self {
+            Self::After(length) => start.checked_add(length).ok(),
+            Self::Exactly(time) => Some(time),
+            Self::Local { date: Some(date), time, .. } => {
+                clock.zone().to_ambiguous_timestamp(date.to_datetime(time)).later().ok()
+            }
+            // The first counts from the end, and the second may come again on another day.
+            Self::Before(_) | Self::Local { date: None, .. } => None,
+        };
+        latest.is_some_and(|latest| latest < end)
+    }
+
     /// The one of `ends` that it lies beyond. A time without a date is taken on the day of that end.
     pub fn beyond(&self, [start, end]: [Timestamp; 2], clock: &Clock) -> Option<Timestamp> {
         let (earliest, latest) = match *self {
