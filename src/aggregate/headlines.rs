@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use jiff::Timestamp;
+
 use crate::model::{Diagnosis, Frame, Headline};
 
 /// A limit leads once it held for this share of the time, or for this long, however quiet the rest was.
@@ -21,6 +23,8 @@ pub struct Headlines {
 pub struct Spell {
     /// That of one interval, from the later half of the time, when the load has settled.
     pub headline: Headline,
+    /// The end of that interval.
+    pub at: Timestamp,
     pub time: Duration,
     /// The time so far when `headline` was taken.
     taken_at: Duration,
@@ -29,16 +33,16 @@ pub struct Spell {
 impl Headlines {
     pub fn push(&mut self, frame: &Frame) {
         if !frame.interrupted {
-            self.add(&frame.headline, frame.interval);
+            self.add(&frame.headline, frame);
         }
     }
 
-    pub fn add(&mut self, headline: &Headline, interval: Duration) {
-        self.measured = self.measured.saturating_add(interval);
+    pub fn add(&mut self, headline: &Headline, frame: &Frame) {
+        self.measured = self.measured.saturating_add(frame.interval);
         let spell = self.by_verdict.entry(headline.verdict).or_default();
-        spell.time = spell.time.saturating_add(interval);
+        spell.time = spell.time.saturating_add(frame.interval);
         if spell.taken_at.is_zero() || (!headline.held && spell.time / 2 >= spell.taken_at) {
-            (spell.headline, spell.taken_at) = (headline.clone(), spell.time);
+            (spell.headline, spell.at, spell.taken_at) = (headline.clone(), frame.time, spell.time);
         }
     }
 
@@ -52,6 +56,11 @@ impl Headlines {
         let notable = self.measured.mul_f64(NOTABLE_SHARE).min(NOTABLE_TIME);
         let longest_limit = self.limits().max_by_key(|spell| spell.time).filter(|spell| spell.time >= notable);
         longest_limit.or_else(|| self.by_verdict.values().max_by_key(|spell| spell.time))
+    }
+
+    /// The time without a verdict, if there is enough of it to matter.
+    pub fn undecided(&self) -> Option<&Spell> {
+        self.by_verdict.get(&None).filter(|spell| spell.time >= self.measured.mul_f64(NOTABLE_SHARE))
     }
 
     pub fn limits(&self) -> impl Iterator<Item = &Spell> {

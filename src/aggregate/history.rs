@@ -82,7 +82,7 @@ impl Slice {
     pub fn of(number: u64, frame: &Frame) -> Self {
         let length = frame.interval;
         let mut levels = BTreeMap::new();
-        levels.extend(frame.machine_traffic().rate.map(|rate| (Lane::Machine, Level::new(rate, None, length))));
+        levels.extend(frame.machine_traffic().rate().map(|rate| (Lane::Machine, Level::new(rate, None, length))));
         let probe = frame.slowest_probe().filter(|_| !frame.interrupted).map(|probe| Figure::exact(probe.latency));
         levels.extend(probe.map(|latency| (Lane::Probe, Level::new(latency, None, length))));
         for socket in &frame.sockets {

@@ -43,7 +43,7 @@ impl Phases {
         phase.count += u64::from(is_new_visit);
         phase.summary.push(frame);
         if let Some(own) = frame.unsmoothed.as_ref().filter(|_| phase.summary.is_rated(frame) && !frame.interrupted) {
-            phase.headlines.add(own, frame.interval);
+            phase.headlines.add(own, frame);
         }
     }
 }

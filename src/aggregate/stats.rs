@@ -19,6 +19,7 @@ pub struct Total {
 }
 
 impl Total {
+    #[inline]
     pub fn add(&mut self, part: Option<Number>, interval: Duration) {
         match part {
             Some(part) => {

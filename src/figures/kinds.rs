@@ -18,8 +18,10 @@ pub struct RowKind {
     pub columns: fn() -> Vec<ColumnSpec>,
     /// Set for a part of a socket that has a table of its own in reports.
     pub section: Option<Section>,
-    records: for<'a> fn(&'a Frame, &Filter, &[usize]) -> Vec<Record<'a>>,
+    visit: for<'a> fn(&'a Frame, &Filter, &[usize], &mut RecordVisitor<'a, '_>),
 }
+
+type RecordVisitor<'a, 'v> = dyn FnMut(&Record<'a>) + 'v;
 
 #[derive(Debug)]
 pub struct Section {
@@ -54,7 +56,7 @@ macro_rules! kind {
             title: $title,
             per: $per,
             columns: $row::specs,
-            records: |frame, filter, picked| records::<$row>(frame, filter, picked),
+            visit: |frame, filter, picked, take| visit::<$row>(frame, filter, picked, take),
         }
     };
 }
@@ -126,6 +128,7 @@ pub struct Selection {
 }
 
 /// One row's values, in the order of a selection's columns.
+#[derive(Clone)]
 pub struct Record<'a> {
     pub place: Place,
     pub values: Vec<Option<Value<'a>>>,
@@ -134,12 +137,19 @@ pub struct Record<'a> {
 impl Selection {
     /// The rows for which every term of the filter holds.
     pub fn records<'a>(&self, frame: &'a Frame, filter: &Filter) -> Vec<Record<'a>> {
-        (self.kind.records)(frame, filter, &self.picked)
+        let mut records = Vec::new();
+        self.visit(frame, filter, &mut |record| records.push(record.clone()));
+        records
+    }
+
+    /// Like [`Selection::records`], without keeping them.
+    pub fn visit<'a>(&self, frame: &'a Frame, filter: &Filter, take: &mut RecordVisitor<'a, '_>) {
+        (self.kind.visit)(frame, filter, &self.picked, take);
     }
 
     /// The record of a row of the selection's kind.
     pub fn record<'a, R: FrameRow<'a>>(&self, row: R) -> Record<'a> {
-        record(row, &self.picked)
+        Record { place: row.place(), values: values(row, &self.picked).collect() }
     }
 
     /// Whether some row shows a figure that the caveat is about.
@@ -164,11 +174,16 @@ impl Selection {
     }
 }
 
-fn records<'a, R: FrameRow<'a>>(frame: &'a Frame, filter: &Filter, picked: &[usize]) -> Vec<Record<'a>> {
-    let rows = R::all(frame).into_iter().filter(|row| filter.holds_on(*row, |_| true));
-    rows.map(|row| record(row, picked)).collect()
+fn visit<'a, R: FrameRow<'a>>(frame: &'a Frame, filter: &Filter, picked: &[usize], take: &mut RecordVisitor<'a, '_>) {
+    let mut record = Record { place: Place::Machine, values: Vec::new() };
+    for row in R::all(frame).into_iter().filter(|row| filter.is_empty() || filter.holds_on(*row, |_| true)) {
+        record.place = row.place();
+        record.values.clear();
+        record.values.extend(values(row, picked));
+        take(&record);
+    }
 }
 
-fn record<'a, R: FrameRow<'a>>(row: R, picked: &[usize]) -> Record<'a> {
-    Record { place: row.place(), values: picked.iter().map(|at| (R::COLUMNS[*at].get)(row)).collect() }
+fn values<'a, R: Row<'a>>(row: R, picked: &[usize]) -> impl Iterator<Item = Option<Value<'a>>> {
+    picked.iter().map(move |at| (R::COLUMNS[*at].get)(row))
 }

@@ -109,7 +109,7 @@ pub fn top_consumer(frame: &Frame) -> Option<String> {
         Some(process) => process.workload().map_or(process.name.clone(), |it| format!("{} in {it}", process.name)),
         None => cgroup?.workload()?.to_owned(),
     };
-    Some(if top.attributed { name } else { format!("{name} (by CPU)") })
+    Some(if top.attributed { name } else { format!("by CPU: {name}") })
 }
 
 /// Gives samples the user's name for their host, as hosts may share their own, such as `localhost`.

@@ -275,5 +275,5 @@ fn the_top_consumer_is_the_heaviest_cgroup_with_its_heaviest_process() {
     // As for a job of many small processes.
     assert_eq!(top(|sample| sample.cgroups.reverse()), "java in shop/checkout-7d9f8b6c5-m8zq1");
     assert_eq!(top(|sample| sample.processes.clear()), "shop/checkout-7d9f8b6c5-x2k4p/app");
-    assert!(top(|sample| sample.fill_bytes = None).ends_with(" (by CPU)"));
+    assert!(top(|sample| sample.fill_bytes = None).starts_with("by CPU: "));
 }

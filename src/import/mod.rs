@@ -38,7 +38,7 @@ pub fn follow_log(
     take: &mut dyn FnMut(Sample) -> Result<()>,
     warn: &mut dyn FnMut(String),
 ) -> Result<()> {
-    let mut text = BufReader::with_capacity(BUFFER_BYTES, decoded(BufReader::with_capacity(BUFFER_BYTES, log)));
+    let mut text = BufReader::with_capacity(BUFFER_BYTES, decoded(log));
     let mut lines = Lines::new(&mut text);
     let mut sink = Sink::new(options, take, warn);
     let (mut pcm, mut perf, mut foreign) = (pcm::Reader::default(), perf::Reader::default(), None);

@@ -45,23 +45,29 @@ pub fn apply(memory: &mut Memory, interval: &Interval, info: &MemoryInfo) -> Vec
         let unsure = memory.speed != info.rating.speed || odd_clock.is_some();
         ceiling.apply(memory, unsure && ceiling.source() == PeakSource::Theoretical);
     }
-    if info.source == Source::Import {
-        let problem = check_against_peak(memory, interval, info);
-        return Vec::from_iter(problem.map(|problem| Caveat::of(Metric::of_tier(info.tier), info.socket, &problem)));
-    }
-    if info.source != Source::Controller {
-        return Vec::new();
-    }
     let wires = match info.tier {
         Tier::Hbm => info.rating.channel_peak,
         _ => fastest(memory.speed, clocked).map(MegaTransfers::channel_peak),
     };
     let caveat = |figure, problem| Caveat::of(figure, info.socket, &problem);
-    let distrust =
-        [check_wires(memory, wires).or_else(|| check_limit(memory, interval, info)), odd_clock].into_iter().flatten();
-    let correction =
-        halved.map(|(stated, clocked)| caveat(Metric::Utilization, Problem::speed_in_megahertz(clocked, stated)));
-    distrust.map(|problem| caveat(Metric::of_tier(info.tier), problem)).chain(correction).collect()
+    let mut caveats = Vec::new();
+    if info.source == Source::Import {
+        caveats.extend(check_against_peak(memory, interval, info).map(|it| caveat(Metric::of_tier(info.tier), it)));
+    } else if info.source == Source::Controller {
+        let too_fast = check_wires(memory, wires).or_else(|| check_limit(memory, interval, info));
+        caveats.extend(too_fast.into_iter().chain(odd_clock).map(|it| caveat(Metric::of_tier(info.tier), it)));
+        let correction = halved.map(|(stated, clocked)| Problem::speed_in_megahertz(clocked, stated));
+        caveats.extend(correction.map(|problem| caveat(Metric::Utilization, problem)));
+    }
+    let low_peak = memory.peak.filter(|_| exceeds_given_peak(memory, TOLERANCE) && !memory.suspect);
+    caveats.extend(low_peak.map(|peak| caveat(Metric::Utilization, Problem::peak_too_low(peak.rate))));
+    caveats
+}
+
+/// Whether the traffic is more than so many times the peak that the user gave.
+pub fn exceeds_given_peak(memory: &Memory, times: f64) -> bool {
+    memory.peak.is_some_and(|peak| peak.source == PeakSource::Given)
+        && memory.utilization.is_some_and(|share| share.get() > times)
 }
 
 fn fastest(a: Option<MegaTransfers>, b: Option<MegaTransfers>) -> Option<MegaTransfers> {

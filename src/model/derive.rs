@@ -1,5 +1,7 @@
 //! The one function from two samples to a frame.
 
+use std::time::Duration;
+
 use super::interval::{Counters, Interval};
 use super::memory::{correct_for_fills, memory};
 use super::{
@@ -8,7 +10,10 @@ use super::{
 };
 use crate::machine::Tier;
 use crate::sample::{Caveat, MemoryInfo, Place, Quantity, Sample, Source, StackInfo};
-use crate::units::{PerSec, Share, SocketId, Unit, Watts};
+use crate::units::{Joules, PerSec, Share, SocketId, Unit, Watts};
+
+/// An energy counter moves at least this often.
+const ENERGY_UPDATES: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Detail {
@@ -51,8 +56,9 @@ pub fn derive(interval: &Interval, now: &Sample, detail: Detail) -> Frame {
     };
     let dram = frame.tier_traffic(Tier::Dram);
     let lacks_channels = now.layout.memories.iter().any(|info| info.partial || info.lacks_channels());
-    frame.total = dram.known_rate;
-    frame.partial = frame.total.seen().is_some() && (dram.partial || lacks_channels || now.layout.skips_memory);
+    let (total, is_partial) = (dram.known_rate(), dram.is_partial());
+    frame.total = total;
+    frame.partial = total.seen().is_some() && (is_partial || lacks_channels || now.layout.skips_memory);
     if whole {
         frame.new_gaps = gaps::find(&frame, interval, &now.notes.faults);
     }
@@ -62,7 +68,7 @@ pub fn derive(interval: &Interval, now: &Sample, detail: Detail) -> Frame {
 fn socket(id: Option<SocketId>, interval: &Interval, cpus: &[Cpu], warnings: &mut Vec<Caveat>) -> Socket {
     let infos = || interval.layout.memories.iter().filter(|info| info.socket == id);
     let own = interval.at(Place::Socket(id));
-    let mut memories: Vec<Memory> = Vec::new();
+    let mut memories: Vec<Memory> = Vec::with_capacity(infos().count());
     for info in Tier::ALL.iter().filter_map(|tier| infos().find(|info| info.tier == *tier)) {
         let Some(mut memory) = memory(interval, info, cpus) else { continue };
         if let Some(dram) = memories.first().filter(|_| info.counts_fills && is_cache(interval, info)) {
@@ -92,8 +98,8 @@ fn socket(id: Option<SocketId>, interval: &Interval, cpus: &[Cpu], warnings: &mu
         directory_updates: own.rate(Quantity::DirectoryUpdates),
         dram_watts: own.rate(Quantity::DramJoules).filter(is_powered),
         package_watts: own.rate(Quantity::PackageJoules).filter(is_powered),
-        dram_joules: own.amount(Quantity::DramJoules).filter(|_| own.has_counted(Quantity::DramJoules)),
-        package_joules: own.amount(Quantity::PackageJoules).filter(|_| own.has_counted(Quantity::PackageJoules)),
+        dram_joules: energy(own, Quantity::DramJoules, interval),
+        package_joules: energy(own, Quantity::PackageJoules, interval),
         offcore: mean(cpus(), |cpu| cpu.offcore),
         offcore_latency: Figure::weighted_mean(cpus().map(|cpu| (cpu.offcore_latency, requests(cpu)))),
         stall: mean(cpus(), |cpu| cpu.stall),
@@ -120,6 +126,12 @@ fn stack(info: &StackInfo, interval: &Interval) -> Stack {
 /// A domain that is listed but dead stays at 0, and no powered part uses nothing.
 fn is_powered(power: &Figure<Watts>) -> bool {
     power.get() > 0.0
+}
+
+/// Exactly no energy is believed only of an interval that may lie between two updates of a counter that works.
+fn energy(counters: Counters, quantity: Quantity, interval: &Interval) -> Known<Joules> {
+    let may_be_none = || interval.duration < ENERGY_UPDATES && counters.has_counted(quantity);
+    counters.amount(quantity).filter(|used| used.get() > 0.0 || may_be_none())
 }
 
 /// In proportion to the CPU's offcore reads a second, by Little's law.

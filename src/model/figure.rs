@@ -65,7 +65,9 @@ impl<T: Unit> Figure<T> {
 
     /// The sum, which is unknown if any part is, or if there is none.
     pub fn sum(parts: impl IntoIterator<Item = Known<T>>) -> Known<T> {
-        parts.into_iter().reduce(|sum, part| sum?.with(part?, |a, b| a + b))?
+        let mut parts = parts.into_iter();
+        let first = parts.next()??;
+        parts.try_fold(first, |sum, part| sum.with(part?, |a, b| a + b))
     }
 
     /// The mean of the known figures, each with its weight.
@@ -90,8 +92,8 @@ impl<T: Unit> Display for Figure<T> {
 /// Counters are read a little after a sample's time is taken, and on a busy machine the delay varies. Their rates
 /// go by their own clocks, so amount over rate is the truer length. The interval stands in where that says nothing.
 pub fn counted_time<A: Unit, R: Unit>(amount: Known<A>, rate: Known<R>, interval: Duration) -> Duration {
-    let own = amount.zip(rate).and_then(|(amount, rate)| Duration::try_from_secs_f64(amount.get() / rate.get()).ok());
-    own.filter(|time| !time.is_zero()).unwrap_or(interval)
+    let nanos = amount.zip(rate).map(|(amount, rate)| amount.get() / rate.get() * 1e9 + 0.5);
+    nanos.filter(|nanos| (1.0..i64::MAX as f64).contains(nanos)).map_or(interval, |it| Duration::from_nanos(it as u64))
 }
 
 pub fn estimate_mark(estimated: bool) -> &'static str {

@@ -332,13 +332,14 @@ impl Socket {
 
 impl<T: Unit> Traffic<T> {
     /// Each direction's sum, which is unknown if any part is.
-    pub fn sum(parts: impl Iterator<Item = Self> + Clone) -> Self {
-        Self {
-            read: Figure::sum(parts.clone().map(|part| part.read)),
-            write: Figure::sum(parts.clone().map(|part| part.write)),
-            total: Figure::sum(parts.clone().map(|part| part.total)),
-            reads_only: parts.clone().all(|part| part.reads_only),
-        }
+    pub fn sum(parts: impl Iterator<Item = Self>) -> Self {
+        let add = |sum: Self, part: Self| Self {
+            read: Figure::sum([sum.read, part.read]),
+            write: Figure::sum([sum.write, part.write]),
+            total: Figure::sum([sum.total, part.total]),
+            reads_only: sum.reads_only && part.reads_only,
+        };
+        parts.reduce(add).unwrap_or(Self { read: None, write: None, total: None, reads_only: true })
     }
 
     pub fn is_estimated(&self) -> bool {

@@ -152,7 +152,8 @@ fn of_socket(socket: &Socket, interval: &Interval, found: &mut Found) {
                 None
             }
             (true, false) => Some("run `memtop calibrate`"),
-            (false, true) => Some("pass --peak"),
+            (false, true) if socket.id.is_some() => Some("pass one socket's, as in --peak 105GB/s"),
+            (false, true) => Some("pass the machine's, as in --peak 210GB/s"),
             (false, false) => None,
         };
         let problem = || Problem { remedy: remedy.map(str::to_owned), ..Problem::no_peak(memory.tier.label()) };

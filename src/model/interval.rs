@@ -57,7 +57,7 @@ pub enum Unread {
     Rebased,
     /// The interval is so long that the counter could have wrapped more than once.
     Outrun,
-    /// None of the socket's DRAM counters moved at all.
+    /// None of the socket's DRAM counters moved at all, or no CPU's cycles did.
     Still,
 }
 

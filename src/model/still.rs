@@ -1,13 +1,13 @@
 //! Tells counters that stand still from memory that is idle.
 //!
 //! Even an idle machine moves a few lines in every interval. Exactly nothing on all of a socket's channels means
-//! that the counters are full, frozen or blocked.
+//! that the counters are full, frozen or blocked. So does no cycle on any CPU, since memtop itself runs on one.
 
 use super::index::Entry;
 use super::interval::{Counters, Interval, Unread};
 use crate::machine::Tier;
 use crate::sample::{MemoryInfo, Place, Quantity, Source};
-use crate::units::Bytes;
+use crate::units::{Bytes, PerSec};
 
 /// Makes every figure of such counters unknown.
 pub fn mark_still_counters(interval: &mut Interval) {
@@ -24,11 +24,26 @@ pub fn mark_still_counters(interval: &mut Interval) {
             }
             _ => continue,
         };
-        for entry in still {
-            let state = &mut interval.series[entry.series];
-            (state.change, state.held_rate) = (Err(Unread::Still), None);
-        }
+        mark(interval, still);
     }
+    if cores_have_stopped(interval) {
+        mark(interval, index.cpus().flat_map(|cpu| index.at(Place::Cpu(cpu))));
+    }
+}
+
+fn mark<'a>(interval: &mut Interval, still: impl IntoIterator<Item = &'a Entry>) {
+    for entry in still {
+        let state = &mut interval.series[entry.series];
+        (state.change, state.held_rate) = (Err(Unread::Still), None);
+    }
+}
+
+/// Cycles that never counted are taken to be blocked.
+fn cores_have_stopped(interval: &Interval) -> bool {
+    let cpus = || interval.index.cpus().map(|cpu| interval.at(Place::Cpu(cpu)));
+    let cycles = |cpu: Counters| cpu.clock::<PerSec>(Quantity::Cycles, Quantity::Cycles);
+    cpus().all(|cpu| cycles(cpu).is_some_and(|cycles| cycles.get() == 0.0))
+        && cpus().any(|cpu| cpu.has_counted(Quantity::Cycles))
 }
 
 /// One socket's CPUs may all sleep, but memtop runs on some CPU. Fills that never counted are taken to be blocked.

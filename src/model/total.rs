@@ -4,40 +4,55 @@ use super::{Figure, Frame, Known, Memory, Traffic};
 use crate::machine::Tier;
 use crate::units::{Bytes, BytesPerSec, Share};
 
-pub struct MachineTraffic {
-    /// The sum of the rates that are known and not suspect.
-    pub known_rate: Traffic<BytesPerSec>,
-    /// Some memory is left out of `known_rate`.
-    pub partial: bool,
-    /// The sum of [`Traffic::seen`] over the memories that have counters. Unknown if any of them is unknown or suspect.
-    pub rate: Known<BytesPerSec>,
-    /// Moved in this interval, suspect amounts included. Unknown if any memory's is.
-    pub moved: Traffic<Bytes>,
-    /// Some memory's traffic is above what its wires carry.
-    pub suspect: bool,
+/// Some memories of a frame, taken together.
+#[derive(Clone, Copy)]
+pub struct MachineTraffic<'a> {
+    frame: &'a Frame,
+    /// `None` stands for all.
+    tier: Option<Tier>,
+    /// DRAM is counted only for the system as a whole, so each socket's is a placeholder.
+    together: bool,
 }
 
-impl MachineTraffic {
-    fn of<'a>(memories: impl Iterator<Item = &'a Memory>) -> Self {
-        // Collected, as they are gone through many times.
-        let memories: Vec<_> = memories.collect();
-        let memories = memories.iter().copied();
-        let trusted_rate = |memory: &Memory| memory.rate.seen().filter(|_| !memory.suspect);
-        let mut known_rate =
-            Traffic::sum(memories.clone().filter(|memory| trusted_rate(memory).is_some()).map(|memory| memory.rate));
+impl<'a> MachineTraffic<'a> {
+    /// The sum of the rates that are known and not suspect.
+    pub fn known_rate(self) -> Traffic<BytesPerSec> {
+        let mut sum = Traffic::sum(self.memories().filter(|it| trusted_rate(it).is_some()).map(|it| it.rate));
         // A log may count only writes.
-        if known_rate.seen().is_none() {
-            known_rate.write = Figure::sum(memories.clone().map(|memory| memory.rate.write));
-            known_rate.write.take_if(|_| memories.clone().any(|memory| memory.suspect));
+        if sum.seen().is_none() {
+            sum.write = Figure::sum(self.memories().map(|memory| memory.rate.write)).filter(|_| !self.is_suspect());
         }
-        Self {
-            known_rate,
-            partial: memories.clone().any(|memory| trusted_rate(memory).is_none()),
-            rate: Figure::sum(memories.clone().filter(|memory| memory.source.is_some()).map(trusted_rate)),
-            moved: Traffic::sum(memories.clone().map(|memory| memory.moved)),
-            suspect: memories.clone().any(|memory| memory.suspect),
-        }
+        sum
     }
+
+    /// Some memory is left out of [`MachineTraffic::known_rate`].
+    pub fn is_partial(self) -> bool {
+        self.memories().any(|memory| trusted_rate(memory).is_none())
+    }
+
+    /// The sum of [`Traffic::seen`] over the memories that have counters. Unknown if any of them is unknown or suspect.
+    pub fn rate(self) -> Known<BytesPerSec> {
+        Figure::sum(self.memories().filter(|memory| memory.source.is_some()).map(trusted_rate))
+    }
+
+    /// Moved in this interval, suspect amounts included. Unknown if any memory's is.
+    pub fn moved(self) -> Traffic<Bytes> {
+        Traffic::sum(self.memories().map(|memory| memory.moved))
+    }
+
+    /// Some memory's traffic is above what its wires carry.
+    pub fn is_suspect(self) -> bool {
+        self.memories().any(|memory| memory.suspect)
+    }
+
+    fn memories(self) -> impl Iterator<Item = &'a Memory> {
+        let all = self.frame.sockets.iter().flat_map(|socket| &socket.memories);
+        all.filter(move |it| self.tier.is_none_or(|tier| tier == it.tier) && (!self.together || it.source.is_some()))
+    }
+}
+
+fn trusted_rate(memory: &Memory) -> Known<BytesPerSec> {
+    memory.rate.seen().filter(|_| !memory.suspect)
 }
 
 fn peak(memory: &Memory) -> Option<BytesPerSec> {
@@ -46,31 +61,24 @@ fn peak(memory: &Memory) -> Option<BytesPerSec> {
 
 impl Frame {
     /// One tier's traffic on all sockets.
-    pub fn tier_traffic(&self, tier: Tier) -> MachineTraffic {
-        MachineTraffic::of(self.memories(tier))
+    pub fn tier_traffic(&self, tier: Tier) -> MachineTraffic<'_> {
+        MachineTraffic { tier: Some(tier), ..self.machine_traffic() }
     }
 
     /// Every tier's traffic on all sockets.
-    pub fn machine_traffic(&self) -> MachineTraffic {
-        MachineTraffic::of(Tier::ALL.into_iter().flat_map(|tier| self.memories(tier)))
+    pub fn machine_traffic(&self) -> MachineTraffic<'_> {
+        MachineTraffic { frame: self, tier: None, together: self.layout.counts_sockets_together() }
     }
 
     /// The DRAM bandwidth of all sockets, as a share of their peaks together. Unknown if any socket's is.
     pub fn dram_utilization(&self) -> Known<Share> {
         let weighted = |memory: &Memory| Some((Some(memory.utilization.filter(|_| !memory.suspect)?), peak(memory)?.0));
-        Figure::weighted_mean(self.memories(Tier::Dram).map(weighted).collect::<Option<Vec<_>>>()?)
+        Figure::weighted_mean(self.tier_traffic(Tier::Dram).memories().map(weighted).collect::<Option<Vec<_>>>()?)
     }
 
     /// The sum of the peaks that [`Frame::dram_utilization`] is a share of.
     pub fn dram_peak(&self) -> Option<BytesPerSec> {
-        self.memories(Tier::Dram).map(peak).sum()
-    }
-
-    /// Where DRAM is counted only for the system as a whole, each socket's is a placeholder, and is left out.
-    fn memories(&self, tier: Tier) -> impl Iterator<Item = &Memory> + Clone {
-        let together = self.layout.counts_sockets_together();
-        let memories = self.sockets.iter().filter_map(move |socket| socket.memory(tier));
-        memories.filter(move |memory| !together || memory.source.is_some())
+        self.tier_traffic(Tier::Dram).memories().map(peak).sum()
     }
 }
 
@@ -84,15 +92,15 @@ mod tests {
         let mut frame = Simulation::new(server(2, 2, 1)).frame(Load::BUSY);
         let dram = frame.sockets[0].memories[0].clone();
         let sockets_worth = |rate: Known<BytesPerSec>| Some((rate?.get() / dram.rate.total?.get()).round());
-        assert_eq!(frame.tier_traffic(Tier::Hbm).rate, None);
+        assert_eq!(frame.tier_traffic(Tier::Hbm).rate(), None);
         frame.sockets[1].memories.push(Memory { tier: Tier::Hbm, ..dram.clone() });
         let rates = [frame.tier_traffic(Tier::Dram), frame.tier_traffic(Tier::Hbm), frame.machine_traffic()];
-        assert_eq!(rates.map(|traffic| sockets_worth(traffic.rate)), [Some(2.0), Some(1.0), Some(3.0)]);
+        assert_eq!(rates.map(|traffic| sockets_worth(traffic.rate())), [Some(2.0), Some(1.0), Some(3.0)]);
 
         frame.sockets[0].memories[0].suspect = true;
         let all = frame.machine_traffic();
-        assert_eq!((all.rate, all.partial, all.suspect), (None, true, true));
-        assert_eq!(sockets_worth(all.known_rate.total), Some(2.0));
-        assert!(!frame.tier_traffic(Tier::Hbm).partial);
+        assert_eq!((all.rate(), all.is_partial(), all.is_suspect()), (None, true, true));
+        assert_eq!(sockets_worth(all.known_rate().total), Some(2.0));
+        assert!(!frame.tier_traffic(Tier::Hbm).is_partial());
     }
 }

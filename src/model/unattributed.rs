@@ -35,7 +35,7 @@ impl History {
         }
         // An estimate from the cores has no total, so it leaves nothing unattributed.
         let traffic = frame.machine_traffic();
-        let moved = traffic.moved.total.filter(|_| !traffic.suspect);
+        let moved = traffic.moved().total.filter(|_| !traffic.is_suspect());
         self.intervals.push_back(Past { interval: frame.interval, moved });
         let is_repeat = top.as_ref().zip(self.top.as_ref()).is_some_and(|(a, b)| Arc::ptr_eq(a, b) || a == b);
         self.repeats = if is_repeat { (self.repeats + 1).min(self.intervals.len() - 1) } else { 0 };

@@ -42,7 +42,7 @@ pub enum TaskEvent {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Coverage {
     Counted,
-    /// Some CPU's events got no counter, or no event has ever counted. A lack of samples then does not mean a lack of
+    /// Some CPU's events got no counter, or no event counted anything. A lack of samples then does not mean a lack of
     /// traffic.
     Uncounted,
     /// Some CPU's events count, and give no samples.
@@ -67,12 +67,17 @@ impl FillSampler {
     /// Everything since the last call, in the order in which it happened.
     pub fn drain(&mut self) -> (Vec<(Pid, TaskEvent)>, Coverage) {
         let mut task_events = Vec::new();
+        let before = self.count();
         let worst = self.streams.iter_mut().map(|stream| stream.drain(&mut task_events)).max();
-        // A blocked event would make all processes look idle.
-        let has_counted = self.streams.iter().any(|stream| stream.meter.count > 0);
+        // Events that are blocked, or stand still, would make all processes look idle.
+        let has_counted = self.count() != before;
         task_events.sort_by_key(|(time, ..)| *time);
         let task_events = task_events.into_iter().map(|(_, pid, task_event)| (pid, task_event)).collect();
         (task_events, worst.filter(|_| has_counted).unwrap_or(Coverage::Uncounted))
+    }
+
+    fn count(&self) -> u64 {
+        self.streams.iter().map(|stream| stream.meter.count).fold(0, u64::wrapping_add)
     }
 }
 

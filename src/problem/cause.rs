@@ -114,10 +114,12 @@ causes! {
         "look again under load";
 
     // A figure is shown, and may be wrong.
-    AboveLimit: above_limit(what, rate, limit) => "{what} reads {rate}, above the {limit}: PCM or LIKWID may have \
+    AboveLimit: above_limit(what, rate, limit) => "{what} moves {rate}, above the {limit}: PCM or LIKWID may have \
         reprogrammed the counters; stop them and restart memtop";
     AbovePeak: above_peak(what, rate, peak) =>
-        "{what} reads {rate}, far above its peak of {peak}: the log's count is wrong, or else --peak is";
+        "{what} moves {rate}, far above its peak of {peak}: the log's count is wrong, or else --peak is";
+    PeakTooLow: peak_too_low(peak) => "DRAM moves more than its given peak of {peak}, so its share of the peak is too \
+        high: raise --peak";
     WrongClock: wrong_clock(channel, clocked, stated) => "channel {channel}'s clock gives {clocked} where the firmware \
         states {stated}: PCM or LIKWID may have reprogrammed the counters; stop them and restart memtop, or if the \
         firmware is wrong, pass --peak";

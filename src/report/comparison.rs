@@ -102,6 +102,7 @@ impl Comparison {
             Some(false) => {
                 format!("With {before} and {}, the difference in time is within the noise.", counted(after, "run"))
             }
+            None if !self.is_of_commands() => "With one of each, memtop cannot tell a change from noise.".to_owned(),
             None => {
                 "Without repeats on both sides, memtop cannot tell a change from noise: use `memtop run --repeat 10`."
                     .to_owned()

@@ -127,13 +127,16 @@ impl Digest {
 
     /// What else went on during a run.
     fn disturbance(&self) -> Option<String> {
-        let (run, machine) = (self.run.as_ref()?, self.summary.row(Place::Machine));
-        let rates = machine.and_then(|row| self.background(row)?.moved().per_second().zip(row.moved().per_second()));
-        let traffic =
-            rates.filter(|(before, during)| before.value > (BUSY_BACKGROUND * during.value).max(QUIET_MEMORY.0));
-        let traffic =
-            traffic.map(|(before, _)| format!("memory moved {} before the start", BANDWIDTH.unit.shown(Some(before))));
-        traffic.or(run.other_cpus.map(|cpus| format!("other programs used {cpus:.1} CPUs")))
+        let cpus = self.run.as_ref()?.other_cpus.map(|cpus| format!("other programs used {cpus:.1} CPUs"));
+        self.busy_background(BUSY_BACKGROUND).or(cpus)
+    }
+
+    /// The traffic before a run, in words, if it is above this share of the run's.
+    pub(super) fn busy_background(&self, share: f64) -> Option<String> {
+        let machine = self.summary.row(Place::Machine)?;
+        let (before, during) = (self.background(machine)?.moved().per_second()?, machine.moved().per_second()?);
+        (before.value > (share * during.value).max(QUIET_MEMORY.0))
+            .then(|| format!("memory moved {} before the start", BANDWIDTH.unit.shown(Some(before))))
     }
 
     pub fn push(&mut self, number: u64, frame: &Frame) {
@@ -205,7 +208,11 @@ impl Digest {
             Metric::Utilization => memory.and_then(near_peak).is_none(),
             Metric::DramWatts => is_short(self.summary.row(Place::Socket(socket)), DRAM_JOULES),
             Metric::Verdict => {
-                self.summary.layout.mode > Mode::Basic && self.summary.verdicts[&socket].times.is_empty()
+                let has_headline = self.summary.headlines.main().is_some_and(|main| main.headline.verdict.is_some());
+                let is_alone = self.summary.verdicts.len() == 1;
+                self.summary.layout.mode > Mode::Basic
+                    && self.summary.verdicts[&socket].times.is_empty()
+                    && !(has_headline && is_alone)
             }
             _ => false,
         }

@@ -6,6 +6,7 @@ use std::ops::{ControlFlow, RangeInclusive};
 use anyhow::{Result, ensure};
 use jiff::Timestamp;
 
+use super::lead::dated_evidence;
 use crate::aggregate::{Headlines, MIN_RATED_INTERVAL, Spell, Total};
 use crate::export::Object;
 use crate::export::json::SCHEMA;
@@ -15,7 +16,7 @@ use crate::machine::distinct;
 use crate::model::{Figure, Frame, FrameStream, Known};
 use crate::replay::Clock;
 use crate::sample::Metric;
-use crate::text::{capitalised, counted, or_dash, printable, sentence, wrap};
+use crate::text::{counted, or_dash, printable, wrap};
 use crate::units::{BytesPerSec, Share, show_rounded_duration};
 
 const COLUMNS: usize = 80;
@@ -155,7 +156,7 @@ impl HostsReport {
 
     fn conclusion(&self) -> String {
         let (host, held_back) = (&self.hosts[0], self.hosts.iter().filter_map(HostSummary::limit).count());
-        let Some(Spell { headline, time, .. }) = host.limit() else {
+        let Some(spell @ Spell { headline, time, .. }) = host.limit() else {
             let judged = self.hosts.iter().filter(|host| host.verdict().is_some()).count();
             return match self.hosts.len() - judged {
                 0 => "Memory held no host back for long.".to_owned(),
@@ -173,16 +174,19 @@ impl HostsReport {
             host.name,
             headline.title(),
             show_rounded_duration(*time),
-            sentence(&headline.evidence),
+            dated_evidence(spell, &self.time(spell.at)),
             top.map(|top| format!(" Meanwhile, the top consumer was {top}.")).unwrap_or_default()
         );
         let advice = headline.next_step().map(|advice| format!("\n{}", wrap(advice, COLUMNS, "Try: ", "     ")));
         wrap(&text, COLUMNS, "", "") + &advice.unwrap_or_default()
     }
 
-    fn table(&self) -> String {
+    fn time(&self, time: Timestamp) -> String {
         let one_day = self.clock.date(*self.span.start()) == self.clock.date(*self.span.end());
-        let time = |time| self.clock.format(time, if one_day { "%H:%M:%S" } else { "%m-%d %H:%M" });
+        self.clock.format(time, if one_day { "%H:%M:%S" } else { "%m-%d %H:%M" })
+    }
+
+    fn table(&self) -> String {
         let width = self.hosts.iter().map(|host| host.name.chars().count()).fold("Host".len(), usize::max);
         let line = |[name, mean, highest, share, at, verdict]: [&str; 6]| {
             format!("{:<width$} {mean:>11} {highest:>11} {share:>7} {at:>11}  {verdict}", printable(name))
@@ -195,7 +199,7 @@ impl HostsReport {
                 &UnitKind::BytesPerSec.shown(host.moved.per_second()),
                 &or_dash(highest.map(|highest| highest.rate)),
                 &or_dash(highest.and_then(|highest| highest.utilization)),
-                &or_dash(highest.map(|highest| time(highest.time))),
+                &or_dash(highest.map(|highest| self.time(highest.time))),
                 if host.headlines.measured.is_zero() { "not recorded" } else { host.verdict().unwrap_or("-") },
             ]));
             let then = highest.and_then(|highest| highest.top.as_ref()).filter(|top| Some(*top) != host.top());
@@ -218,7 +222,7 @@ impl HostsReport {
             }
         }
         let remarks = by_remark.iter().map(|(remark, hosts)| format!("{}: {remark}", hosts.join(", ")));
-        remarks.chain(self.warnings.iter().map(|warning| capitalised(warning))).collect()
+        remarks.chain(self.warnings.iter().map(|warning| format!("Warning: {warning}"))).collect()
     }
 
     pub fn json(&self) -> Object {

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use jiff::Timestamp;
+
 use super::digest::Digest;
 use super::run::Run;
 use super::table::{NO_BREAK, percent, share_of};
@@ -9,8 +11,8 @@ use crate::aggregate::{RowSummary, Spell, Total, across};
 use crate::figures::fields::*;
 use crate::figures::{Field, Number, UnitKind};
 use crate::machine::Tier;
-use crate::model::Figure;
-use crate::sample::{Place, Source};
+use crate::model::{Diagnosis, Figure};
+use crate::sample::{Metric, Place, Source};
 use crate::text::{capitalised, counted, listed, sentence};
 use crate::units::{Share, show_rounded_duration};
 
@@ -18,6 +20,10 @@ use crate::units::{Share, show_rounded_duration};
 const IDLE_TIER: f64 = 0.001;
 /// Pressure and steal time below this share would show as 0%.
 const NOTABLE: f64 = 0.005;
+/// The load is largely others' if the background is this share of a run's traffic, or the command's reads are below this.
+const FOREIGN_BACKGROUND: f64 = 0.5;
+const MINOR_READER: f64 = 0.25;
+const FIND_OTHERS: &str = "find them with `memtop --pane processes`, or repeat on a quiet machine";
 
 pub struct Conclusion {
     /// The verdict's name, for its colour.
@@ -34,24 +40,62 @@ pub type Fact = (String, String);
 pub fn conclusion(digest: &Digest) -> Conclusion {
     let headlines = &digest.summary.headlines;
     let Some(main) = headlines.main() else {
-        let evidence = "It ended before one interval had been measured.".to_owned();
-        return Conclusion { class: "none", title: "No verdict".to_owned(), evidence, advice: None };
+        let evidence = match digest.summary.interrupted.is_zero() {
+            true => "It ended before one interval had been measured.",
+            false => "Counting was interrupted in every interval.",
+        };
+        return Conclusion { class: "none", title: "No verdict".to_owned(), evidence: evidence.into(), advice: None };
     };
-    let length = |spell: &Spell| {
-        let share = percent(Some(share_of(spell.time, headlines.measured)));
-        format!("{} for {} ({share})", spell.headline.title(), show_rounded_duration(spell.time))
+    let time = |spell: &Spell| {
+        format!("{} ({})", show_rounded_duration(spell.time), percent(Some(share_of(spell.time, headlines.measured))))
     };
-    let mut evidence = sentence(&main.headline.evidence);
+    let length = |spell: &Spell| format!("{} for {}", spell.headline.title(), time(spell));
+    let mut evidence = match digest.summary.intervals {
+        1 => sentence(&main.headline.evidence),
+        _ => dated_evidence(main, &moment(digest, main.at)),
+    };
     let others: Vec<_> = headlines.limits().filter(|spell| *spell != main).map(length).collect();
     if !others.is_empty() {
         evidence += &format!(" Also {}.", listed(others));
     }
+    let undecided = headlines.undecided().filter(|spell| *spell != main);
+    evidence.extend(undecided.map(|spell| format!(" There is no verdict for {}.", time(spell))));
+    let is_limit = matches!(main.headline.verdict, Some(Diagnosis::Socket(kind)) if kind.is_limit());
+    let foreign = foreign_load(digest).filter(|_| is_limit);
+    evidence.extend(foreign.as_ref().map(|sign| format!(" Much of this load is other programs': {sign}.")));
     Conclusion {
         class: main.headline.verdict.map_or("none", |verdict| verdict.name()),
         title: capitalised(&if main.headline.verdict.is_some() { length(main) } else { main.headline.title().into() }),
         evidence,
-        advice: main.headline.next_step().map(str::to_owned),
+        advice: foreign.map(|_| FIND_OTHERS).or(main.headline.next_step()).map(str::to_owned),
     }
+}
+
+/// A spell's figures are one interval's, and would pass for means without their time.
+pub fn dated_evidence(spell: &Spell, moment: &str) -> String {
+    let evidence = &spell.headline.evidence;
+    sentence(&if evidence.contains(char::is_numeric) { format!("at {moment}, {evidence}") } else { evidence.clone() })
+}
+
+/// The time of day, or the time since a command's start.
+fn moment(digest: &Digest, time: Timestamp) -> String {
+    let clock = digest.clock();
+    match digest.summary.span {
+        Some((start, _)) if digest.run.is_some() || digest.end.is_some() => {
+            show_rounded_duration(time.duration_since(start).unsigned_abs())
+        }
+        Some((start, end)) if clock.date(start) == clock.date(end) => clock.time(time),
+        _ => clock.date_and_time(time),
+    }
+}
+
+/// What shows that a command's verdict is of other programs' load, so that the advice for its own code is amiss.
+fn foreign_load(digest: &Digest) -> Option<String> {
+    // Such a caveat says that the command's reads are undercounted.
+    let is_whole = digest.summary.caveats.iter().all(|caveat| caveat.figure != Metric::Processes);
+    let own = read_share(digest).filter(|share| is_whole && share.value < MINOR_READER);
+    let own = own.map(|share| format!("the command made {} of the reads", percent(Some(share))));
+    digest.busy_background(FOREIGN_BACKGROUND).or(own)
 }
 
 pub fn facts(digest: &Digest) -> Vec<Fact> {
@@ -93,7 +137,11 @@ fn command(run: &Run) -> Vec<Fact> {
         format!("{} major", usage.major_faults),
     ];
     let waits = [
-        format!("{} voluntary switches", usage.voluntary_switches),
+        format!(
+            "{} voluntary switch{}",
+            usage.voluntary_switches,
+            if usage.voluntary_switches == 1 { "" } else { "es" }
+        ),
         format!("{} forced", usage.involuntary_switches),
         format!("{} from disk", usage.disk_read),
         format!("{} to disk", usage.disk_written),

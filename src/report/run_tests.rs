@@ -34,7 +34,7 @@ fn ran(frames: impl IntoIterator<Item = Frame>, background: Summary, raw_status:
         usage,
         hot: None,
         other_cpus: None,
-        read_bytes: Some(Bytes(25e9)),
+        read_bytes: Some(Bytes(45e9)),
         background,
     });
     digest
@@ -122,7 +122,7 @@ fn the_json_has_the_headline_and_what_the_command_used() {
     let process = &report["process"];
     assert_eq!((&process["cpu_s"], &process["faults"]), (&json!(6.5), &json!(2_000_000)));
     let all_reads = 2666.0 * 8e6 * 2.0 * 0.6 * 2.0;
-    assert!((process["read_share"].as_f64().unwrap() - 25e9 / all_reads).abs() < 1e-3);
+    assert!((process["read_share"].as_f64().unwrap() - 45e9 / all_reads).abs() < 1e-3);
     assert_eq!(process["estimates"], json!(["read_bytes", "read_share"]));
     assert!((report["sockets"][0]["stall"].as_f64().unwrap() - 0.8).abs() < 1e-6);
 }
@@ -148,4 +148,31 @@ fn a_limit_leads_from_a_tenth_of_the_time() {
         parsed(&ran(frames, Summary::default(), 0))["headline"]["verdict"].clone()
     };
     assert_eq!([verdict(3), verdict(8)], [json!("headroom"), json!("bandwidth-bound")]);
+}
+
+#[test]
+fn a_load_that_ran_before_the_command_is_not_blamed_on_it() {
+    let conclusion = |before, own_bytes| {
+        let (mut machine, mut background) = (Simulation::new(server(1, 2, 2)), Summary::default());
+        background.push(&machine.frame(before));
+        let mut digest = ran((0..4).map(|_| machine.frame(Load::STREAM)), background, 0);
+        digest.run.as_mut().unwrap().read_bytes = Some(Bytes(own_bytes));
+        let conclusion = lead::conclusion(&digest);
+        (conclusion.evidence.contains("other programs'"), conclusion.advice.unwrap().contains("quiet machine"))
+    };
+    assert_eq!(conclusion(Load::IDLE, 90e9), (false, false));
+    assert_eq!([conclusion(Load::STREAM, 90e9), conclusion(Load::IDLE, 1e9)], [(true, true); 2]);
+}
+
+#[test]
+fn the_evidence_has_its_time_and_time_without_a_verdict_is_told() {
+    let mut machine = Simulation::new(server(1, 2, 2));
+    let mut frames: Vec<_> = (0..4).map(|_| machine.frame(Load::STREAM)).collect();
+    frames.push(machine.frame_with(|layout, series| match series.place {
+        Place::Channel(..) => 0.0,
+        _ => Load { latency_ns: 90.0, ..Load::BUSY }.rate(layout, series),
+    }));
+    let evidence = lead::conclusion(&ran(frames, Summary::default(), 0)).evidence;
+    assert!(evidence.starts_with("At 4.0s, DRAM is at 80%"), "{evidence}");
+    assert!(evidence.contains("There is no verdict for 1.0s (20%)."), "{evidence}");
 }

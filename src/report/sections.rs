@@ -7,8 +7,8 @@ use super::table::{NO_BREAK, Row, Table, UNKNOWN, memory_name, percent, share_of
 use crate::aggregate::RowSummary;
 use crate::figures::fields::*;
 use crate::figures::{Number, UnitKind};
-use crate::machine::distinct;
-use crate::model::{Diagnosis, VerdictKind};
+use crate::machine::{Tier, distinct};
+use crate::model::{Diagnosis, PeakSource, VerdictKind};
 use crate::replay::Clock;
 use crate::sample::{Origin, Place};
 use crate::text::{capitalised, counted, listed};
@@ -85,10 +85,10 @@ fn rates(digest: &Digest) -> Table {
         let rates = [row.moved().per_second(), row.p95(BANDWIDTH), row.highest(BANDWIDTH), row.last(PEAK)];
         Row::new(name, rates.map(rate).into_iter().chain([percent(near_peak(row))]))
     });
-    let caption = format!(
-        "Near peak is the share of time at {}. A calibrated or PMM peak is lower while writes are many.",
-        sources.join(", or ")
-    );
+    let calibrated = |row: &RowSummary| row.text(PEAK_SOURCE).is_some_and(|it| it == PeakSource::Calibrated.name());
+    let by_mix = digest.tiers().any(|(_, tier, row)| tier == Tier::Pmm || calibrated(row));
+    let mix = if by_mix { " A calibrated or PMM peak is lower while writes are many." } else { "" };
+    let caption = format!("Near peak is the share of time at {}.{mix}", sources.join(", or "));
     let table = Table::new("Bandwidth", &["mean", "p95", "highest", "peak", "near peak"], rows);
     table.without_empty_columns().caption((!sources.is_empty()).then_some(caption))
 }

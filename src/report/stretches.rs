@@ -79,7 +79,7 @@ impl Busiest {
             let frame = stream.push(number, sample);
             if let Some(frame) = frame.filter(|frame| numbers.contains(&number) && frame.interval >= MIN_RATED_INTERVAL)
             {
-                match frame.machine_traffic().rate.filter(|rate| rate.value >= self.threshold) {
+                match frame.machine_traffic().rate().filter(|rate| rate.value >= self.threshold) {
                     Some(rate) => open.get_or_insert_with(|| Stretch::from(&frame)).add(&frame, rate, self.threshold),
                     None if self.steady => {}
                     None => self.keep(open.take()),

@@ -39,7 +39,7 @@ impl Table {
         }
     }
 
-    /// Drops the columns in which nothing is known.
+    /// Drops the columns in which nothing is known, and the rows too if no column is left.
     pub fn without_empty_columns(mut self) -> Self {
         for at in (0..self.headings.len()).rev() {
             if self.rows.iter().all(|row| row.cells[at] == UNKNOWN) {
@@ -47,6 +47,7 @@ impl Table {
                 self.rows.iter_mut().for_each(|row| drop(row.cells.remove(at)));
             }
         }
+        self.rows.retain(|row| !row.cells.is_empty());
         self
     }
 
@@ -80,13 +81,13 @@ pub fn share_of(part: Duration, whole: Duration) -> Number {
     Figure::exact(part.div_duration_f64(whole))
 }
 
-/// A share of time. What is nearly none or nearly all is not rounded to that.
+/// A share of time. What is nearly none or nearly all is not rounded to that, unless it is marked as an estimate.
 pub fn percent(share: Option<Number>) -> String {
     let Some(share) = share else { return UNKNOWN.into() };
     let mark = share.mark();
     match share.get() {
-        share if share > 0.0 && share < 0.005 => format!("{mark}<1%"),
-        share if (0.995..1.0).contains(&share) => format!("{mark}>99%"),
+        share if mark.is_empty() && share > 0.0 && share < 0.005 => "<1%".to_owned(),
+        share if mark.is_empty() && (0.995..1.0).contains(&share) => ">99%".to_owned(),
         share => format!("{mark}{}", Share(share)),
     }
 }

@@ -94,7 +94,7 @@ fn ten_days_keep_a_spike_in_bounded_room() {
         assert!(trace.slices.len() <= 1000);
     }
     assert_eq!(trace.length(), Duration::from_secs(864_000));
-    assert_eq!(trace.overall(Lane::Machine).unwrap().highest, spike.machine_traffic().rate.unwrap().get());
+    assert_eq!(trace.overall(Lane::Machine).unwrap().highest, spike.machine_traffic().rate().unwrap().get());
 }
 
 #[test]

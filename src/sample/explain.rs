@@ -25,7 +25,7 @@ pub fn explain(metric: Metric) -> Explanation {
     let (title, mode, quantities, formula, meaning): (_, _, &[Quantity], _, _) = match metric {
         Metric::Dram => ("DRAM bandwidth", Basic, BANDWIDTH, "counts x bytes per count / seconds counted",
             "Bytes that the controllers move, for everyone. That includes write-allocate reads, underfills, prefetches and devices, so it is more than programs ask for."),
-        Metric::DramWrites => ("DRAM reads apart from writes", Basic, &[WriteBytes], "write counts x bytes per count / seconds counted",
+        Metric::DramWrites => ("DRAM writes", Basic, &[WriteBytes], "write counts x bytes per count / seconds counted",
             "Lines written back from the caches, or by streaming stores and devices. Directory updates are writes too."),
         Metric::Pmm => ("PMM bandwidth", Basic, BANDWIDTH, "64 x inserts into the PMM queues / seconds counted",
             "Bytes between the controllers and persistent memory. It has queues of its own, so none of this shows as DRAM traffic. The media may move more."),

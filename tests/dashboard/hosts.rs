@@ -83,8 +83,8 @@ fn a_racks_report_names_a_clock_that_was_off_and_a_host_that_does_not_open() {
         std::fs::write(folder.join(format!("memtop-{saved}.000Z.mcap")), bytes).unwrap();
     }
     let report = String::from_utf8(home.run("memtop report rack").stdout).unwrap();
-    for part in ["2 hosts", "The clock of late was 8h", "A host is left out: cannot open rack/empty"] {
-        assert!(report.contains(part) && !report.contains("clock of right"), "{report}");
+    for part in ["2 hosts", "the clock of late was 8h", "a host is left out: cannot open rack/empty"] {
+        assert!(report.contains(part) && !report.contains('?') && !report.contains("clock of right"), "{report}");
     }
     let mixed = home.run("memtop stat --ssh 'sh ssh' --hosts a -n 1 --record rack/right");
     assert!(mixed.status.code() == Some(2) && stderr(&mixed).contains("a folder of its own"), "{}", stderr(&mixed));

@@ -88,11 +88,20 @@ impl Summary {
         for socket in &frame.sockets {
             self.verdicts.entry(socket.id).or_default().add(socket, frame);
         }
+        // A layout's standing gaps and caveats come last, and are new only with the layout.
+        let (own_gaps, own_caveats) = match Arc::ptr_eq(&self.layout, &frame.layout) {
+            true => (frame.new_gaps.len(), frame.warnings.len()),
+            false => (usize::MAX, usize::MAX),
+        };
         let gaps = frame
             .gaps()
+            .take(own_gaps)
             .filter(|gap| self.gap_causes.insert(gap.figure, gap.socket, gap.problem.cause, &gap.problem.reason));
         self.gaps.extend(gaps.take(MAX_NOTES - self.gaps.len()).cloned());
-        let caveats = frame.caveats().filter(|it| self.caveat_causes.insert(it.figure, it.socket, it.cause, &it.text));
+        let caveats = frame
+            .caveats()
+            .take(own_caveats)
+            .filter(|it| self.caveat_causes.insert(it.figure, it.socket, it.cause, &it.text));
         self.caveats.extend(caveats.take(MAX_NOTES - self.caveats.len()).cloned());
 
         let start = frame.time.checked_sub(frame.interval).unwrap_or(frame.time);
@@ -113,13 +122,14 @@ impl Summary {
         let is_log = frame.layout.origin != Origin::Memtop;
         let mut present = Vec::with_capacity(self.rows.len());
         for selection in SUMMARISED.iter() {
-            for record in selection.records(frame, &Filter::default()) {
-                let before = Step { interval: self.elapsed, rated: true, untimed: false, suspect: false };
-                let row =
-                    self.rows.entry(record.place).or_insert_with(|| late_row(selection, record.place, frame, before));
+            selection.visit(frame, &Filter::default(), &mut |record| {
+                let row = self
+                    .rows
+                    .entry(record.place)
+                    .or_insert_with(|| late_row(selection, record.place, frame, self.elapsed));
                 row.add(&record.values, Step { suspect: is_log && is_suspect(frame, record.place), ..step });
                 present.push(record.place);
-            }
+            });
         }
         if present.len() < self.rows.len() {
             let present = BTreeSet::from_iter(present);
@@ -178,14 +188,14 @@ fn is_suspect(frame: &Frame, place: Place) -> bool {
 
 /// A row that the frames `before` lacked. Its figures were unknown, unless it is of a tier that is left out of
 /// frames until it carries something.
-fn late_row(selection: &Selection, place: Place, frame: &Frame, before: Step) -> RowSummary {
+fn late_row(selection: &Selection, place: Place, frame: &Frame, before: Duration) -> RowSummary {
     let mut row = RowSummary::new(place, &selection.columns);
     let own = (frame.layout.socket_of(place), place.tier());
     let was_quiet = frame.layout.memories.iter().any(|info| info.unconfirmed && (info.socket, Some(info.tier)) == own);
-    if !before.interval.is_zero() {
+    if !before.is_zero() {
         let was_zero = |column: &ColumnSpec| was_quiet && column.field.measurements.contains(&Metric::Dram);
         let values: Vec<_> = selection.columns.iter().map(|it| Value::exact(0.0).filter(|_| was_zero(it))).collect();
-        row.add(&values, before);
+        row.add(&values, Step { interval: before, rated: true, untimed: false, suspect: false });
     }
     row
 }

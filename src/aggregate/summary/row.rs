@@ -26,7 +26,7 @@ struct Inputs {
 struct Statistic {
     /// An amount's sum, or the sum of any other figure times its weight.
     total: Total,
-    /// In seconds, times the figure that it is weighted by.
+    /// Of a figure that is no amount: in seconds, times the figure that it is weighted by.
     weight: f64,
     histogram: Histogram,
     last: Option<Number>,
@@ -76,8 +76,7 @@ impl RowSummary {
                 },
                 (OverTime::Sum { .. }, Some(amount)) if step.untimed => statistic.total.add_untimed(amount),
                 (OverTime::Sum { .. }, Some(_)) => {
-                    statistic.total.add(own, counted_time(own, partner(), step.interval));
-                    statistic.weight = statistic.total.covered.as_secs_f64();
+                    statistic.total.add(own, counted_time(own, partner(), step.interval))
                 }
                 (_, None) => statistic.total.add(None, step.interval),
                 (OverTime::Rate, _) => statistic.add_level(own, 1.0, step),
@@ -101,13 +100,16 @@ impl RowSummary {
 
     /// Over the time for which it is known. An amount's mean is its rate.
     pub fn mean(&self, field: Field) -> Option<Number> {
-        let statistic = self.statistic(field).filter(|statistic| statistic.weight > 0.0)?;
-        Some(statistic.total.sum?.map(|sum| (sum - statistic.total.untimed) / statistic.weight))
+        let (total, weight) = (self.total(field), self.weight(field));
+        total.sum.filter(|_| weight > 0.0).map(|sum| sum.map(|sum| (sum - total.untimed) / weight))
     }
 
     /// What its mean weighs beside other rows'.
     pub fn weight(&self, field: Field) -> f64 {
-        self.statistic(field).map_or(0.0, |statistic| statistic.weight)
+        match field.over_time {
+            OverTime::Sum { .. } => self.total(field).covered.as_secs_f64(),
+            _ => self.statistic(field).map_or(0.0, |statistic| statistic.weight),
+        }
     }
 
     pub fn p95(&self, field: Field) -> Option<Number> {

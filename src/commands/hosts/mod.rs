@@ -100,7 +100,9 @@ pub fn open_recordings(
         }
     }
     let Some(first) = hosts.first_mut() else { return Err(failures.remove(0)) };
-    first.warnings.extend(failures.iter().map(|error| format!("a host is left out: {error:#}")));
+    // A warning is one line.
+    let reasons = failures.iter().map(|error| format!("{error:#}").replace("\n  ", "; "));
+    first.warnings.extend(reasons.map(|reason| format!("a host is left out: {reason}")));
     // Recordings that share a host name go by their paths.
     let names: Vec<_> = hosts.iter().map(|host| host.name.clone()).collect();
     for (host, source) in hosts.iter_mut().zip(&sources) {

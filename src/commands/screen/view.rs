@@ -19,7 +19,7 @@ pub struct ViewArgs {
     /// Show only the rows that match, such as 'socket=1', 'pmm' or 'read>5GB/s'
     #[arg(long, value_name = "EXPR")]
     filter: Option<String>,
-    /// Open this pane: overview, channels, cores, processes, latency or machine
+    /// Open this pane: overview, channels, cores, processes, latency, machine or path
     #[arg(long, value_name = "NAME")]
     pane: Option<String>,
     /// A built-in theme, one of your own, or a file

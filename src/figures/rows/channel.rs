@@ -123,7 +123,10 @@ impl<'a> Row<'a> for ChannelRow<'a> {
 
 impl<'a> FrameRow<'a> for ChannelRow<'a> {
     fn all(frame: &'a Frame) -> Vec<Self> {
-        TierRow::all(frame).into_iter().flat_map(Self::of).collect()
+        let tiers = TierRow::all(frame);
+        let mut rows = Vec::with_capacity(tiers.iter().map(|tier| tier.memory.channels.len()).sum());
+        tiers.into_iter().for_each(|tier| rows.extend(Self::of(tier)));
+        rows
     }
 
     fn place(self) -> Place {

@@ -50,7 +50,7 @@ impl<'a> Row<'a> for HostRow<'a> {
 fn remark(frame: &Frame) -> Option<V<'static>> {
     let has_bandwidth = frame.total.seen().is_some();
     let remarks = [
-        (frame.tier_traffic(Tier::Dram).suspect, "suspect"),
+        (frame.tier_traffic(Tier::Dram).is_suspect(), "suspect"),
         (!has_bandwidth && frame.layout.permission_problem().is_some(), "no permission"),
         (frame.partial, "partial"),
         (has_bandwidth && frame.total.total.is_none(), "reads only"),

@@ -23,13 +23,13 @@ impl<'a> Row<'a> for MachineRow<'a> {
         C::new(ESTIMATED, |r| V::whole(r.0.total.is_estimated())).json().within("total"),
         C::new(PARTIAL, |r| V::whole(r.0.partial)).json().within("total"),
         C::new(BANDWIDTH, |r| {
-            V::known(r.0.total.seen().filter(|_| !r.0.partial && !r.0.tier_traffic(Tier::Dram).suspect))
+            V::known(r.0.total.seen().filter(|_| !r.0.partial && !r.0.tier_traffic(Tier::Dram).is_suspect()))
         })
         .summarised(),
-        C::new(SUSPECT_TIME, |r| V::exact(seconds_if(r.0, r.0.tier_traffic(Tier::Dram).suspect))).summarised(),
-        C::new(READ_BYTES, |r| V::known(r.0.tier_traffic(Tier::Dram).moved.read)).csv().summarised(),
-        C::new(WRITE_BYTES, |r| V::known(r.0.tier_traffic(Tier::Dram).moved.write)).csv().summarised(),
-        C::new(TOTAL_BYTES, |r| V::known(r.0.tier_traffic(Tier::Dram).moved.total)).csv().summarised(),
+        C::new(SUSPECT_TIME, |r| V::exact(seconds_if(r.0, r.0.tier_traffic(Tier::Dram).is_suspect()))).summarised(),
+        C::new(READ_BYTES, |r| V::known(r.0.tier_traffic(Tier::Dram).moved().read)).csv().summarised(),
+        C::new(WRITE_BYTES, |r| V::known(r.0.tier_traffic(Tier::Dram).moved().write)).csv().summarised(),
+        C::new(TOTAL_BYTES, |r| V::known(r.0.tier_traffic(Tier::Dram).moved().total)).csv().summarised(),
         C::new(DRAM_WATTS, |r| V::known(Figure::sum(r.0.sockets.iter().map(|socket| socket.dram_watts))))
             .csv()
             .text(OnceKnown),
@@ -55,10 +55,12 @@ impl<'a> Row<'a> for MachineRow<'a> {
         C::new(NUMA_LOCAL, |r| V::known(r.0.system.numa_local)).json().within("paging").csv(),
         C::new(NUMA_REMOTE, |r| V::known(r.0.system.numa_remote)).json().within("paging").csv(),
         C::new(NUMA_MIGRATED, |r| V::known(r.0.system.numa_migrated)).json().within("paging").csv(),
-        C::new(NOTE, |r| note(r.0, &[(r.0.tier_traffic(Tier::Dram).suspect, "suspect"), (r.0.partial, "partial")]))
-            .csv()
-            .text(OnceKnown)
-            .width(11, 11),
+        C::new(NOTE, |r| {
+            note(r.0, &[(r.0.tier_traffic(Tier::Dram).is_suspect(), "suspect"), (r.0.partial, "partial")])
+        })
+        .csv()
+        .text(OnceKnown)
+        .width(11, 11),
         C::new(VERDICT, |r| V::text(r.0.headline.verdict?.name()))
             .json()
             .within("headline")

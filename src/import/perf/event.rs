@@ -38,15 +38,19 @@ impl Meaning {
 
     /// The meaning that the user gave the event. Events with the same direction are parts of one sum.
     pub fn given(event: &str, all: &[GivenEvent]) -> Option<Self> {
-        let (pmu, name) = pmu_and_name(event).unwrap_or(("", event));
-        let whole = event.split(" [").next()?;
-        let given = all.iter().find(|given| given.name == whole || given.name == name)?;
+        let given = all.iter().find(|given| is_named(event, given))?;
+        let pmu = pmu_and_name(event).map_or("", |(pmu, _)| pmu);
         let alike = || all.iter().filter(|other| other.quantity == given.quantity);
         let part = Part { index: alike().position(|other| other == given)?, of: alike().count() };
         // A name with the PMU in it stands for that PMU alone, and any other for each PMU that has it.
         let unit = (!pmu.is_empty() && !given.name.starts_with(pmu)).then(|| crc32fast::hash(pmu.as_bytes()).into());
         Some(Self { unit, part, per_count: given.bytes_per_count, ..Self::dram(Family::Given, given.quantity) })
     }
+}
+
+/// Whether the user means this event, by its name with or without its PMU.
+pub fn is_named(event: &str, given: &GivenEvent) -> bool {
+    event.split(" [").next() == Some(&given.name) || pmu_and_name(event).is_some_and(|(_, name)| name == given.name)
 }
 
 /// The text before `mark`, and the number after it.

@@ -14,6 +14,7 @@ mod run;
 mod syntax;
 mod template;
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
@@ -61,6 +62,8 @@ pub struct Reader {
     /// The first line that has a count and a traffic event, and yet could not be read.
     unread: Option<u64>,
     unknown_events: Vec<String>,
+    /// Which of the events of `--log-event` have had a row.
+    seen_given: BTreeSet<usize>,
 }
 
 impl Reader {
@@ -168,6 +171,7 @@ impl Reader {
             // A row of `--summary`.
             return Ok(());
         }
+        self.seen_given.extend(sink.options.events.iter().position(|given| event::is_named(&row.event, given)));
         let meaning = Meaning::given(&row.event, &sink.options.events).or_else(|| Meaning::of(&row.event));
         match meaning.filter(|_| row.cpus != Some(0)) {
             Some(meaning) => {
@@ -237,6 +241,10 @@ impl Reader {
 
     pub fn finish(mut self, sink: &mut Sink) -> Result<()> {
         self.settle_order(None, sink)?;
+        let unseen = sink.options.events.iter().enumerate().filter(|(at, _)| !self.seen_given.contains(at));
+        for name in unseen.map(|(_, given)| given.name.clone()).collect::<Vec<_>>() {
+            sink.warn(format!("--log-event names {name}, which this log does not have; check the name"));
+        }
         match self.unread {
             _ if self.has_traffic_events => self.next_run(PerfRun::default(), sink),
             Some(line) => bail!(

@@ -140,6 +140,9 @@ fn unknown_events_are_listed_and_can_be_named() {
     assert_eq!(total_with(given(&["my_rd_a=read", "MY_RD_B=read:32", "imc/event=0x7,umask=0x1/=write"]), &log), 384.0);
     let unmerged = repeated(3, " ", &["4 both [uncore_imc_0]", "2 both [uncore_imc_1]"]);
     assert_eq!(total_with(given(&["both=total"]), &unmerged), 384.0);
+    let known = repeated(3, " ", &["4 uncore_imc/cas_count_read/", "2 uncore_imc/cas_count_write/"]);
+    let (_, warnings) = try_read_with(given(&["my_rd=read"]), known.as_bytes()).unwrap();
+    assert!(warnings.concat().contains("--log-event names my_rd, which this log does not have"), "{warnings:?}");
     for text in ["a", "=read", "a=up", "a=read:0"] {
         assert!(text.parse::<crate::import::GivenEvent>().is_err(), "{text}");
     }

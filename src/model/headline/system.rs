@@ -63,7 +63,9 @@ impl SystemTrend {
     fn probe(&self) -> Option<(Nanoseconds, Figure<Nanoseconds>)> {
         let probes = self.sorted(|reading| reading.probe, slowdown);
         let median = probes.get(probes.len() / 2).filter(|_| probes.len() >= MIN_READINGS)?;
-        Some((median.latency, median.idle?))
+        // An estimated idle latency falls as lower readings come, so only the newest matches the rest of the screen.
+        let newest = self.0.iter().filter_map(|reading| reading.probe).find(|probe| probe.node == median.node)?;
+        Some((median.latency, newest.idle?))
     }
 
     /// All tasks stand still for lack of memory, which outweighs any wait for the bus.
@@ -102,8 +104,10 @@ impl SystemTrend {
 
     /// What the probe and the kernel show while nothing is amiss.
     pub(super) fn all_clear(&self) -> Vec<String> {
-        let latency =
-            self.probe().map(|(latency, idle)| format!("a load from memory takes {latency}, near its usual {idle}"));
+        let latency = self.probe().map(|(latency, idle)| match idle.estimated {
+            true => format!("a load from memory takes {latency}, near the lowest seen, {idle}"),
+            false => format!("a load from memory takes {latency}, near its idle {idle}"),
+        });
         let pressure = self.pressure(|reading| reading.pressure_some).map(|_| "memory is not short".to_owned());
         latency.into_iter().chain(pressure).collect()
     }

@@ -36,7 +36,9 @@ pub fn headline(frame: &Frame, doubt: Option<(Option<SocketId>, Doubt)>, trend: 
         Doubt::NoPeak => (reason(Metric::Utilization), remedy(Metric::Utilization)),
         Doubt::NoStalls => ("whether CPUs wait for it is not counted".to_owned(), remedy(Metric::Stall)),
         Doubt::NoParallelism => ("their reads in flight are not counted".to_owned(), remedy(Metric::Parallelism)),
-        Doubt::CpusLeftOut | Doubt::MemorySkipped => (doubt.problem().reason, doubt.problem().remedy),
+        Doubt::PeakTooLow | Doubt::CpusLeftOut | Doubt::MemorySkipped => {
+            (doubt.problem().reason, doubt.problem().remedy)
+        }
     };
     let known = socket.filter(|_| doubt != Doubt::Untrusted).and_then(|socket| shown(socket, frame));
     let mut parts = known.map_or_else(|| trend.all_clear(), |known| vec![known]);

@@ -179,7 +179,7 @@ fn a_rate_above_the_wires_is_flagged_and_gets_no_verdict() {
         Load { busy: if series.place == channel(1) { 1.5 } else { 0.4 }, ..Load::BUSY }.rate(layout, series)
     });
     assert!(dram(&frame, 0).suspect && dram(&frame, 0).channels[1].suspect && !dram(&frame, 1).suspect);
-    assert!(frame.warnings[0].text.contains("channel 1 reads 32.0 GB/s, above the 21.3 GB/s"), "{:?}", frame.warnings);
+    assert!(frame.warnings[0].text.contains("channel 1 moves 32.0 GB/s, above the 21.3 GB/s"), "{:?}", frame.warnings);
     assert_eq!((&frame.sockets[0].verdict, frame.partial), (&None, true));
 }
 
@@ -244,4 +244,28 @@ proptest! {
             prop_assert!(!["(NaN", "(inf", "(-"].iter().any(|wrong| shown.contains(wrong)), "{shown}");
         }
     }
+}
+
+#[test]
+fn cores_and_energy_that_stand_still_are_unknown() {
+    let mut simulation = Simulation::new(server(1, 2, 2));
+    assert!(simulation.frame(Load::BUSY).cpus[0].busy.is_some());
+    let frame = simulation.frame_with(|layout, series| match series.place {
+        Place::Machine => Load::BUSY.rate(layout, series),
+        _ => 0.0,
+    });
+    let socket = &frame.sockets[0];
+    assert_eq!((socket.dram_joules, socket.package_joules, socket.busy, socket.dram_loads), (None, None, None, None));
+    assert!(reason(&frame, Metric::Stall, SOCKET_0).contains("stand still"));
+}
+
+#[test]
+fn a_given_peak_that_is_far_too_low_gives_no_verdict() {
+    let judged = |share: f64| {
+        let mut layout = server(1, 2, 2);
+        layout.peaks.given = Some(BytesPerSec(2666e6 * 8.0 * 2.0 * 0.8 / share));
+        let frame = Simulation::new(layout).frame(Load::STREAM);
+        (frame.sockets[0].verdict.is_some(), frame.warnings.iter().any(|it| it.text.contains("raise --peak")))
+    };
+    assert_eq!([1.0, 1.3, 1.9].map(judged), [(true, false), (true, true), (false, true)]);
 }

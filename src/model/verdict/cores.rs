@@ -36,7 +36,7 @@ impl<'a> Cores<'a> {
         let mut stalled: Vec<_> =
             all.iter().copied().filter(|cpu| at_least(cpu.stall, STALLED / cpu.weight())).collect();
         // Some parts' stalls include those that a cache serves.
-        let traffic = || Some(frame.machine_traffic()).filter(|traffic| !traffic.partial)?.rate;
+        let traffic = || Some(frame.machine_traffic()).filter(|traffic| !traffic.is_partial())?.rate();
         if is_doubted(Metric::Stall) && below(traffic(), STALLED_TRAFFIC.0 * stalled.len() as f64) {
             stalled.clear();
         }

@@ -38,6 +38,7 @@ pub enum Doubt {
     NoBandwidth,
     Untrusted,
     NoPeak,
+    PeakTooLow,
     NoStalls,
     NoParallelism,
     NoRoomKnown,
@@ -51,12 +52,17 @@ impl Doubt {
             Doubt::NoBandwidth => "the bandwidth is not known",
             Doubt::Untrusted => "the counters cannot be trusted",
             Doubt::NoPeak => "no peak is known to hold the traffic against",
+            Doubt::PeakTooLow => "the given peak is too low to judge by",
             Doubt::NoStalls => "the memory is not saturated, and whether CPUs wait for it is not counted",
             Doubt::NoParallelism => "CPUs wait for memory, but their requests in flight are not counted",
             Doubt::NoRoomKnown => "nothing shows whether the memory has room",
             Doubt::CpusLeftOut => "isolated CPUs are left out, and may be waiting for memory",
             Doubt::MemorySkipped => "some memory may be busy whose counts only a newer memtop can read",
         });
-        if self == Doubt::CpusLeftOut { problem.remedy("pass --isolated") } else { problem }
+        match self {
+            Doubt::PeakTooLow => problem.remedy("raise --peak to what the memory can carry"),
+            Doubt::CpusLeftOut => problem.remedy("pass --isolated"),
+            _ => problem,
+        }
     }
 }

@@ -4,6 +4,7 @@ use super::advice::advice;
 use super::cores::{Cores, in_flight};
 use super::{Doubt, Judged, Verdict, VerdictKind, at_least, below, links};
 use crate::machine::{Tier, distinct};
+use crate::model::ceiling::exceeds_given_peak;
 use crate::model::{Channel, Figure, Frame, Known, Memory, PeakSource, Socket};
 use crate::sample::{Caveat, Metric, Source};
 use crate::text::counted;
@@ -16,6 +17,8 @@ const LONG_WAIT_FACTOR: f64 = 2.0;
 /// About twice, and one and a half times, an unloaded server's latency.
 const LOADED_LATENCY: Nanoseconds = Nanoseconds(200.0);
 const UNLOADED_LATENCY: Nanoseconds = Nanoseconds(150.0);
+/// From this many times a given peak, it says nothing. STREAM's own figure leaves out up to a third of the traffic.
+const NO_PEAK_AT_ALL: f64 = 1.5;
 const IDLE: f64 = 0.005;
 /// Less than one thread moves when it chases pointers.
 const TRICKLE: BytesPerSec = BytesPerSec(0.3e9);
@@ -101,6 +104,9 @@ fn weigh(socket: &Socket, cores: &Cores, frame: &Frame) -> Result<Verdict, Doubt
     let warned = frame.layout.peaks.given.is_none() && frame.warnings.iter().any(distrusts);
     if warned || socket.memories.iter().any(|memory| memory.suspect) {
         return Err(Doubt::Untrusted);
+    }
+    if socket.memories.iter().any(|memory| exceeds_given_peak(memory, NO_PEAK_AT_ALL)) {
+        return Err(Doubt::PeakTooLow);
     }
     // Of several saturated tiers, the one that moves the most comes first.
     let mut tiers: Vec<_> = socket.memories.iter().collect();

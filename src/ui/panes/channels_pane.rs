@@ -17,7 +17,8 @@ const SHARED_WITH_DETAIL: u16 = 32;
 pub fn draw(painter: &mut Painter, mut area: Rect, scene: Scene, table: &mut Table, detail: bool) {
     let rows = table.arrange(ChannelRow::all(scene.frame), &LISTING);
     if overview::lacks_bandwidth(scene) || scene.frame.sockets.is_empty() {
-        let reason = wording::why_not(scene.frame, "No channels", &[Metric::Dram]);
+        // The remedy for DRAM bandwidth may be an estimate from the cores, which has no channels.
+        let reason = wording::why_not(scene.frame, "No channels", &[Metric::Channels, Metric::Dram]);
         return wording::empty_pane(painter, area, LISTING.title, reason);
     }
     if count(scene.frame) == 0 {

@@ -103,14 +103,14 @@ impl Header<'_> {
     /// Every tier that carries a notable part of the traffic, or else DRAM alone.
     fn total(&self) -> Option<String> {
         let frame = self.frame;
-        let rates = Tier::ALL.map(|tier| frame.tier_traffic(tier).known_rate.seen());
+        let rates = Tier::ALL.map(|tier| frame.tier_traffic(tier).known_rate().seen());
         let busiest = rates.iter().flatten().map(|rate| rate.get()).fold(0.0, f64::max);
         let tiers = Tier::ALL.into_iter().zip(rates).filter_map(|(tier, rate)| {
             let rate = rate.filter(|rate| tier == Tier::Dram || rate.get() > busiest * ACTIVE_TIER)?;
             let (traffic, memory) = (frame.tier_traffic(tier), frame.sockets.iter().find_map(|it| it.memory(tier))?);
-            let reads = if traffic.known_rate.total.is_some() { "" } else { " reads" };
-            let suspect = if traffic.suspect { " (suspect)" } else { "" };
-            let partial = if tier == Tier::Dram { frame.partial } else { traffic.partial };
+            let reads = if traffic.known_rate().total.is_some() { "" } else { " reads" };
+            let suspect = if traffic.is_suspect() { " (suspect)" } else { "" };
+            let partial = if tier == Tier::Dram { frame.partial } else { traffic.is_partial() };
             Some(format!("{}{reads} {rate}{suspect}{}", memory.label(), if partial { " (partial)" } else { "" }))
         });
         tiers.reduce(|before, tier| before + SPACING + &tier)

@@ -233,7 +233,7 @@ fn a_log_is_told_to_pass_a_peak_unless_it_has_one() {
         (layout.machine, layout.peaks.given) = (Default::default(), given);
         Screen { showing: Showing::Recording, ..Screen::of(layout) }.view(keys).words(80, 80)
     };
-    assert_shows(&shown(None, "1"), &["no peak is known: pass --peak"]);
+    assert_shows(&shown(None, "1"), &["no peak is known: pass one socket's, as in --peak"]);
     assert_shows(&shown(None, "6"), &["Calibrated never: for a log, pass --peak"]);
     let given = shown(Some(BytesPerSec(20e9)), "6");
     assert!(given.contains("20.0 GB/s given") && !given.contains("never:"), "{given}");
