@@ -167,12 +167,12 @@ fn a_load_that_ran_before_the_command_is_not_blamed_on_it() {
 #[test]
 fn the_evidence_has_its_time_and_time_without_a_verdict_is_told() {
     let mut machine = Simulation::new(server(1, 2, 2));
-    let mut frames: Vec<_> = (0..4).map(|_| machine.frame(Load::STREAM)).collect();
-    frames.push(machine.frame_with(|layout, series| match series.place {
+    let mut frames = vec![machine.frame_with(|layout, series| match series.place {
         Place::Channel(..) => 0.0,
-        _ => Load { latency_ns: 90.0, ..Load::BUSY }.rate(layout, series),
-    }));
+        _ => Load::BUSY.rate(layout, series),
+    })];
+    frames.extend((0..4).map(|_| machine.frame(Load::STREAM)));
     let evidence = lead::conclusion(&ran(frames, Summary::default(), 0)).evidence;
-    assert!(evidence.starts_with("At 4.0s, DRAM is at 80%"), "{evidence}");
+    assert!(evidence.starts_with("At 5.0s, DRAM is at 80%"), "{evidence}");
     assert!(evidence.contains("There is no verdict for 1.0s (20%)."), "{evidence}");
 }
