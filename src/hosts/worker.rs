@@ -1,6 +1,7 @@
 //! The thread of one host: it connects, reads samples, and connects again. No other host waits for it.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
@@ -13,6 +14,7 @@ use super::payload::Payload;
 use super::receiver::{Loss, Receiver};
 use super::remote::Remote;
 use super::status::{HostStatus, State};
+use crate::model::Frame;
 use crate::record::{RecentSamples, StreamDecoder};
 
 const READ_BYTES: usize = 16 << 10;
@@ -63,6 +65,8 @@ pub struct Worker<'a> {
     status: HostStatus,
     arrival: Instant,
     receiver: Receiver,
+    /// The frame before the latest, which the screen may still hold. Freed here, its memory is in the cache for the next.
+    retired: Option<Arc<Frame>>,
     failures: u32,
 }
 
@@ -71,7 +75,7 @@ impl<'a> Worker<'a> {
         let (status, arrival) = host.status.lock().clone();
         let folder = options.record.as_ref().map(|folder| folder.join(status.name.replace("ssh://", "")));
         let receiver = Receiver::new(status.name.clone(), host.history.as_ref(), folder);
-        Self { index, host, options, status, arrival, receiver, failures: 0 }
+        Self { index, host, options, status, arrival, receiver, retired: None, failures: 0 }
     }
 
     pub fn run(&mut self, mut delay: Duration) {
@@ -137,6 +141,7 @@ impl<'a> Worker<'a> {
             if self.arrival - opened >= STABLE {
                 self.failures = 0;
             }
+            self.retired.clone_from(&self.status.frame);
             if let Some(frame) = self.receiver.push(sample, &bytes, Timestamp::now()) {
                 self.status.push(frame, self.options.interval);
                 self.status.clock_offset = self.receiver.clock.seconds();

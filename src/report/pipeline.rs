@@ -23,14 +23,18 @@ pub fn pipeline<T: Send>(
                 let _ = to_producer.send(batch);
             }
         })?;
-        let mut batch = Vec::new();
+        let (mut batch, mut spent) = (Vec::with_capacity(BATCH), Vec::new());
         // A send fails only if the consumer has panicked, and the scope passes that on.
         let outcome = produce(&mut |item| {
             batch.push(item);
             if batch.len() == BATCH {
-                let _ = to_consumer.send(std::mem::replace(&mut batch, used.try_recv().unwrap_or_default()));
-                batch.clear();
+                let _ = to_consumer.send(std::mem::replace(&mut batch, Vec::with_capacity(BATCH)));
             }
+            if spent.is_empty() {
+                spent = used.try_recv().unwrap_or_default();
+            }
+            // One at a time, so that the next item gets the same blocks from the allocator's small cache.
+            spent.pop();
         });
         let _ = to_consumer.send(batch);
         drop(to_consumer);
