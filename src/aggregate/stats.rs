@@ -1,6 +1,5 @@
 //! Sums and distributions over any number of intervals, in bounded memory.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::figures::{Number, UnitKind};
@@ -71,8 +70,10 @@ const BUCKETED: (f64, f64) = (1e-3, 1e15);
 /// How long a figure spent at each level.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Histogram {
-    /// The highest value in each bucket, and the seconds spent there.
-    buckets: BTreeMap<u32, (f64, f64)>,
+    /// Of the buckets that are in use, in ascending order.
+    keys: Vec<u32>,
+    /// The highest value in each of them, and the seconds spent there.
+    buckets: Vec<(f64, f64)>,
     estimated: bool,
 }
 
@@ -80,7 +81,12 @@ impl Histogram {
     pub fn add(&mut self, figure: Option<Number>, interval: Duration) {
         let Some(figure) = figure else { return };
         let key = (figure.get().clamp(BUCKETED.0, BUCKETED.1).to_bits() >> IGNORED_BITS) as u32;
-        let (highest, seconds) = self.buckets.entry(key).or_insert((figure.value, 0.0));
+        let at = self.keys.binary_search(&key).unwrap_or_else(|at| {
+            self.keys.insert(at, key);
+            self.buckets.insert(at, (figure.value, 0.0));
+            at
+        });
+        let (highest, seconds) = &mut self.buckets[at];
         *highest = highest.max(figure.value);
         *seconds += interval.as_secs_f64();
         self.estimated |= figure.estimated;
@@ -89,8 +95,8 @@ impl Histogram {
     /// A value that was seen, and was not exceeded for 95% of the time. It is at most 1% above the exact one.
     pub fn p95(&self) -> Option<Number> {
         // The margin keeps rounding from tipping an exact 95% into the next bucket.
-        let mut left = self.buckets.values().map(|(_, seconds)| seconds).sum::<f64>() * (0.95 - 1e-9);
-        let reached = self.buckets.values().find(|(_, seconds)| {
+        let mut left = self.buckets.iter().map(|(_, seconds)| seconds).sum::<f64>() * (0.95 - 1e-9);
+        let reached = self.buckets.iter().find(|(_, seconds)| {
             left -= seconds;
             left <= 0.0
         });
@@ -98,7 +104,7 @@ impl Histogram {
     }
 
     pub fn highest(&self) -> Option<Number> {
-        self.buckets.last_key_value().map(|(_, &(value, _))| Figure::new(value, self.estimated))
+        self.buckets.last().map(|&(value, _)| Figure::new(value, self.estimated))
     }
 }
 

@@ -163,11 +163,14 @@ impl Template {
 fn digits(text: &[u8], grouped: bool) -> Option<(u64, u32, &[u8])> {
     const MAX_BYTES: usize = 19;
     let (mut number, mut at, mut point, mut group) = (0_u64, 0, None, None);
-    while at < text.len() {
-        let digit = text[at].wrapping_sub(b'0');
-        if digit <= 9 {
-            number = number.wrapping_mul(10).wrapping_add(digit.into());
-        } else if point.is_some() || !(text[at] == b'.' || (grouped && text[at] == b',')) {
+    loop {
+        while let Some(value) = text[at..].first_chunk().and_then(four_digits) {
+            (number, at) = (number.wrapping_mul(10_000).wrapping_add(value.into()), at + 4);
+        }
+        while let Some(digit @ b'0'..=b'9') = text.get(at) {
+            (number, at) = (number.wrapping_mul(10).wrapping_add((digit - b'0').into()), at + 1);
+        }
+        if point.is_some() || !text.get(at).is_some_and(|&mark| mark == b'.' || (grouped && mark == b',')) {
             break;
         } else if at == 0 || group.is_some_and(|comma| at != comma + 4) {
             return None;
@@ -182,6 +185,14 @@ fn digits(text: &[u8], grouped: bool) -> Option<(u64, u32, &[u8])> {
     }
     let is_whole = (1..=MAX_BYTES).contains(&at) && group.is_none_or(|comma| at == comma + 4) && point != Some(at - 1);
     is_whole.then(|| (number, point.map_or(0, |point| at - point - 1) as u32, &text[at..]))
+}
+
+/// The value of four bytes, if all are digits. They are worked on side by side, in one word.
+fn four_digits(bytes: &[u8; 4]) -> Option<u32> {
+    let digits = u32::from_le_bytes(*bytes) ^ 0x3030_3030;
+    let are_digits = (digits | digits.wrapping_add(0x0606_0606)) & 0xf0f0_f0f0 == 0;
+    let pairs = digits.wrapping_mul(10).wrapping_add(digits >> 8);
+    are_digits.then_some((pairs & 0xff) * 100 + (pairs >> 16 & 0xff))
 }
 
 /// The numbers that stand alone, and are no part of a name such as `S0` or `uncore_imc_2`.
@@ -223,6 +234,16 @@ mod tests {
 
     fn template(line: &str) -> Template {
         Template::of(line, &parsed(line).unwrap(), Some(Target { slot: 0, factor: 1.0 })).expect(line)
+    }
+
+    #[test]
+    fn four_bytes_are_a_number_only_if_all_are_digits() {
+        for (at, byte) in (0..4).flat_map(|at| (0..=u8::MAX).map(move |byte| (at, byte))) {
+            let mut bytes = *b"9059";
+            bytes[at] = byte;
+            let number = str::from_utf8(&bytes).ok().filter(|_| byte != b'+').and_then(|text| text.parse().ok());
+            assert_eq!(four_digits(&bytes), number, "{bytes:?}");
+        }
     }
 
     #[test]

@@ -31,7 +31,7 @@ fn low_bits(value: u64, count: u32) -> u64 {
 
 pub struct BitWriter {
     bytes: Vec<u8>,
-    pending: u128,
+    pending: u64,
     pending_bits: u32,
 }
 
@@ -42,12 +42,13 @@ impl BitWriter {
 
     #[inline]
     fn put(&mut self, value: u64, count: u32) {
-        self.pending |= u128::from(low_bits(value, count)) << self.pending_bits;
+        let value = low_bits(value, count);
+        self.pending |= value << self.pending_bits;
         self.pending_bits += count;
         if self.pending_bits >= u64::BITS {
-            self.bytes.extend((self.pending as u64).to_le_bytes());
-            self.pending >>= u64::BITS;
+            self.bytes.extend(self.pending.to_le_bytes());
             self.pending_bits -= u64::BITS;
+            self.pending = value >> (count - self.pending_bits);
         }
     }
 
