@@ -24,10 +24,11 @@ impl Part {
         if since.is_none() && until.is_none() {
             return Ok(Self { whole, samples: 0..u64::MAX, first: 0 });
         }
+        let mut origin = None;
         loop {
             // Asked first, so that the last samples are not missed.
             let growing = whole.growing();
-            if let Some(samples) = between(whole.as_mut(), since, until, growing)? {
+            if let Some(samples) = between(whole.as_mut(), [since, until], growing, &mut origin)? {
                 let start = (samples.start + 1).saturating_sub(LOOKBACK).max(whole.range()?.start);
                 return Ok(Self { whole, samples: start..samples.end, first: samples.start + 1 });
             }
@@ -37,11 +38,12 @@ impl Part {
 }
 
 /// The samples at the two times and between them. `None` while it takes more of a `growing` timeline to tell.
-fn between(
+/// `origin` keeps the time of the first sample, which a long pipe drops meanwhile.
+pub(super) fn between(
     whole: &mut dyn Timeline,
-    since: Option<&When>,
-    until: Option<&When>,
+    [since, until]: [Option<&When>; 2],
     growing: bool,
+    origin: &mut Option<Timestamp>,
 ) -> Result<Option<Range<u64>>> {
     let Range { start, end } = whole.range()?;
     let Some(first) = sample_at(whole, start)? else {
@@ -49,7 +51,7 @@ fn between(
         return Ok(None);
     };
     let last = sample_at(whole, end.saturating_sub(1))?.map_or(first.time, |sample| sample.time);
-    let (ends, clock) = ([first.time, last], Clock::of(&first.layout));
+    let (ends, clock) = ([*origin.get_or_insert(first.time), last], Clock::of(&first.layout));
     if growing && !since.into_iter().chain(until).all(|when| when.is_settled(ends, &clock)) {
         return Ok(None);
     }
@@ -57,7 +59,12 @@ fn between(
         let time = when.resolve(&(ends[0]..=ends[1]), ends, &clock);
         time.or_else(|error| when.beyond(ends, &clock).ok_or_else(|| anyhow!("{flag}: {error}")))
     };
-    let from = since.map(|when| whole.find(resolve(when, "--since")?)).transpose()?.unwrap_or(start);
+    let since = since.map(|when| resolve(when, "--since")).transpose()?;
+    ensure!(
+        first.time == ends[0] || since.is_some_and(|since| since >= first.time),
+        "a pipe keeps only its latest samples, and the start of this part is gone; save the pipe to a file first"
+    );
+    let from = since.map(|time| whole.find(time)).transpose()?.unwrap_or(start);
     let after = |time: Timestamp| time.checked_add(std::time::Duration::from_nanos(1)).unwrap_or(time);
     let to = until.map(|when| whole.find(after(resolve(when, "--until")?))).transpose()?;
     let [earliest, latest] = ends.map(|time| clock.date_and_time(time));

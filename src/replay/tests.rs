@@ -331,3 +331,16 @@ fn a_part_with_settled_ends_does_not_wait_for_the_rest() {
     let mut part = Part::of(Box::new(growing), Some(&since), Some(&until)).unwrap();
     assert_eq!((part.first, part.range().unwrap().end), (11, 21));
 }
+
+#[test]
+fn a_part_counts_from_the_first_sample_after_a_pipe_has_dropped_it() {
+    let all = samples(&[(Load::BUSY, 30)]);
+    let part = |since: &str| {
+        let ([since, until], mut origin) = ([since, "+20s"].map(|text| text.parse().unwrap()), None);
+        let mut poll = |kept| part::between(&mut ring_of(kept), [Some(&since), Some(&until)], true, &mut origin);
+        assert_eq!(poll(&all[..10]).unwrap(), None);
+        poll(&all[5..]).map_err(|error| error.to_string())
+    };
+    assert_eq!(part("+8s"), Ok(Some(3..16)));
+    assert!(part("+2s").unwrap_err().contains("save the pipe"));
+}
