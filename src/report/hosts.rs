@@ -15,7 +15,7 @@ use crate::hosts::{HostRecording, top_consumer};
 use crate::machine::distinct;
 use crate::model::{Figure, Frame, FrameStream, Known};
 use crate::replay::Clock;
-use crate::sample::Metric;
+use crate::sample::{Cause, Metric};
 use crate::text::{counted, or_dash, printable, wrap};
 use crate::units::{BytesPerSec, Share, show_rounded_duration};
 
@@ -111,6 +111,7 @@ impl HostSummary {
             frame.partial.then(|| "intervals in which only a part of its memory was counted are left out".to_owned()),
             (rate.is_some() && frame.total.total.is_none()).then(|| "only reads are counted".to_owned()),
             frame.layout.caveats.iter().find(|caveat| caveat.figure == Metric::Dram).map(|it| it.text.clone()),
+            frame.warnings.iter().find(|it| it.cause == Some(Cause::PeakTooLow)).map(|it| it.text.clone()),
         ];
         self.remarks = distinct(std::mem::take(&mut self.remarks).into_iter().chain(remarks.into_iter().flatten()));
     }
@@ -157,10 +158,11 @@ impl HostsReport {
     fn conclusion(&self) -> String {
         let (host, held_back) = (&self.hosts[0], self.hosts.iter().filter_map(HostSummary::limit).count());
         let Some(spell @ Spell { headline, time, .. }) = host.limit() else {
-            let judged = self.hosts.iter().filter(|host| host.verdict().is_some()).count();
+            let is_judged = |host: &&HostSummary| host.verdict().is_some() && host.headlines.undecided().is_none();
+            let judged = self.hosts.iter().filter(is_judged).count();
             return match self.hosts.len() - judged {
                 0 => "Memory held no host back for long.".to_owned(),
-                _ if judged == 0 => "No host has a verdict.".to_owned(),
+                _ if self.hosts.iter().all(|host| host.verdict().is_none()) => "No host has a verdict.".to_owned(),
                 rest => format!(
                     "No verdict shows memory holding a host back for long. It is unknown for {}.",
                     counted(rest, "host")
@@ -259,6 +261,7 @@ mod tests {
 
     use super::*;
     use crate::hosts::tests::two_recordings;
+    use crate::testing::{Load, Simulation, server};
 
     fn report(from_s: u64, to_s: u64) -> HostsReport {
         let recordings = two_recordings();
@@ -270,6 +273,17 @@ mod tests {
     #[test]
     fn the_host_that_was_held_back_leads() {
         insta::assert_snapshot!([report(0, 400), report(0, 60)].map(|report| report.text()).join("\n----\n"));
+    }
+
+    #[test]
+    fn a_host_that_exceeds_the_given_peak_is_not_cleared() {
+        let mut layout = server(1, 2, 2);
+        layout.peaks.given = Some(BytesPerSec(15e9));
+        let (mut machine, mut host) = (Simulation::new(layout), HostSummary::default());
+        let fast = Load { latency_ns: 90.0, ..Load::STREAM };
+        (0..60).for_each(|second| host.push(&machine.frame(if second < 15 { fast } else { Load::IDLE })));
+        let text = HostsReport { hosts: vec![host], ..report(0, 60) }.text();
+        assert!(text.contains("unknown for 1 host") && text.contains("its given peak"), "{text}");
     }
 
     #[test]
