@@ -23,6 +23,8 @@ const NOTABLE: f64 = 0.005;
 /// The load is largely others' if the background is this share of a run's traffic, or the command's reads are below this.
 const FOREIGN_BACKGROUND: f64 = 0.5;
 const MINOR_READER: f64 = 0.25;
+/// With this share of the reads, the load is the command's, whatever came before it.
+const MAIN_READER: f64 = 0.5;
 const FIND_OTHERS: &str = "find them with `memtop --pane processes`, or repeat on a quiet machine";
 
 pub struct Conclusion {
@@ -93,7 +95,13 @@ fn moment(digest: &Digest, time: Timestamp) -> String {
 fn foreign_load(digest: &Digest) -> Option<String> {
     // Such a caveat says that the command's reads are undercounted.
     let is_whole = digest.summary.caveats.iter().all(|caveat| caveat.figure != Metric::Processes);
-    let own = read_share(digest).filter(|share| is_whole && share.value < MINOR_READER);
+    let own = read_share(digest);
+    if own.is_some_and(|share| share.value >= MAIN_READER) {
+        return None;
+    }
+    // On a quiet machine, a command that mostly waits or writes has a small share too.
+    let others_ran = digest.run.as_ref()?.other_cpus.is_some();
+    let own = own.filter(|share| is_whole && others_ran && share.value < MINOR_READER);
     let own = own.map(|share| format!("the command made {} of the reads", percent(Some(share))));
     digest.busy_background(FOREIGN_BACKGROUND).or(own)
 }

@@ -152,16 +152,17 @@ fn a_limit_leads_from_a_tenth_of_the_time() {
 
 #[test]
 fn a_load_that_ran_before_the_command_is_not_blamed_on_it() {
-    let conclusion = |before, own_bytes| {
+    let conclusion = |before, own_bytes, other_cpus| {
         let (mut machine, mut background) = (Simulation::new(server(1, 2, 2)), Summary::default());
         background.push(&machine.frame(before));
         let mut digest = ran((0..4).map(|_| machine.frame(Load::STREAM)), background, 0);
-        digest.run.as_mut().unwrap().read_bytes = Some(Bytes(own_bytes));
+        let run = digest.run.as_mut().unwrap();
+        (run.read_bytes, run.other_cpus) = (Some(Bytes(own_bytes)), other_cpus);
         let conclusion = lead::conclusion(&digest);
         (conclusion.evidence.contains("other programs'"), conclusion.advice.unwrap().contains("quiet machine"))
     };
-    assert_eq!(conclusion(Load::IDLE, 90e9), (false, false));
-    assert_eq!([conclusion(Load::STREAM, 90e9), conclusion(Load::IDLE, 1e9)], [(true, true); 2]);
+    assert_eq!([conclusion(Load::STREAM, 90e9, Some(3.0)), conclusion(Load::IDLE, 1e9, None)], [(false, false); 2]);
+    assert_eq!([conclusion(Load::STREAM, 35e9, None), conclusion(Load::IDLE, 1e9, Some(3.0))], [(true, true); 2]);
 }
 
 #[test]

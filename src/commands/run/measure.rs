@@ -39,11 +39,13 @@ pub struct Bench<'a> {
 impl Bench<'_> {
     /// A run that counts for nothing. Its marks go nowhere.
     pub fn warm_up(&mut self) -> Result<io::Result<Ended>> {
-        let Self { launch, marks, .. } = self;
+        let Self { sampler, launch, marks, .. } = self;
         std::thread::scope(|scope| {
             let stop = marks.as_ref().map(|marks| marks.listen(scope, |_, _| {})).transpose()?;
             let ended = launch.run(&mut || {}, &mut || {}, SUMMING_PERIOD);
             stop.map(|stop| stop());
+            // The interval under way would take this run's traffic into the next one's background.
+            sampler.change_stage(StageChange { next: None, marker: None, run_end: None }, true);
             ended
         })
     }
