@@ -12,8 +12,8 @@ use crate::machine::Tier;
 use crate::sample::{Caveat, MemoryInfo, Place, Quantity, Sample, Source, StackInfo};
 use crate::units::{Joules, PerSec, Share, SocketId, Unit, Watts};
 
-/// An energy counter moves at least this often.
-const ENERGY_UPDATES: Duration = Duration::from_millis(100);
+/// An energy counter moves at least this often. RAPL does so about every millisecond.
+const ENERGY_UPDATES: Duration = Duration::from_millis(50);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Detail {
