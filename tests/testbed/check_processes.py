@@ -13,6 +13,8 @@ import guest
 
 CPU = 1
 SLEEPERS = 2500
+# An emulated program runs for a while before it reads the clock.
+LAUNCH_S = 0.25
 SOURCE = Path(__file__).resolve().parents[1] / "hot/misses.c"
 SPINNER = f"""
 cp /bin/sh spinner; cp /bin/sh brief
@@ -147,7 +149,7 @@ class Intel(OnEither, unittest.TestCase):
             if rate:
                 print(f"from {begins - start:.1f} to {ends - start:.1f} s of the burst: {rate / right:.0%} of its rate")
                 # On a busy host, the emulated guest may answer for one interval only with the next.
-                self.assertTrue(ends > start and begins < end + frame["interval_s"], frame["time"])
+                self.assertTrue(ends > start - LAUNCH_S and begins < end + frame["interval_s"], frame["time"])
                 found.append(rate / right)
         self.assertGreater(max(found), 0.7, found)
 
