@@ -18,10 +18,11 @@ pub struct RowKind {
     pub columns: fn() -> Vec<ColumnSpec>,
     /// Set for a part of a socket that has a table of its own in reports.
     pub section: Option<Section>,
-    visit: for<'a> fn(&'a Frame, &Filter, &[usize], &mut RecordVisitor<'a, '_>),
+    visit: for<'a> fn(&'a Frame, &Filter, &[usize], &mut RowVisitor<'a, '_>),
 }
 
-type RecordVisitor<'a, 'v> = dyn FnMut(&Record<'a>) + 'v;
+/// Takes a row's place, and what gives its value in each of a selection's columns.
+type RowVisitor<'a, 'v> = dyn FnMut(Place, &dyn Fn(usize) -> Option<Value<'a>>) + 'v;
 
 #[derive(Debug)]
 pub struct Section {
@@ -138,18 +139,20 @@ impl Selection {
     /// The rows for which every term of the filter holds.
     pub fn records<'a>(&self, frame: &'a Frame, filter: &Filter) -> Vec<Record<'a>> {
         let mut records = Vec::new();
-        self.visit(frame, filter, &mut |record| records.push(record.clone()));
+        self.visit(frame, filter, &mut |place, value| {
+            records.push(Record { place, values: (0..self.picked.len()).map(value).collect() })
+        });
         records
     }
 
-    /// Like [`Selection::records`], without keeping them.
-    pub fn visit<'a>(&self, frame: &'a Frame, filter: &Filter, take: &mut RecordVisitor<'a, '_>) {
+    /// Like [`Selection::records`], without copying their values.
+    pub fn visit<'a>(&self, frame: &'a Frame, filter: &Filter, take: &mut RowVisitor<'a, '_>) {
         (self.kind.visit)(frame, filter, &self.picked, take);
     }
 
     /// The record of a row of the selection's kind.
     pub fn record<'a, R: FrameRow<'a>>(&self, row: R) -> Record<'a> {
-        Record { place: row.place(), values: values(row, &self.picked).collect() }
+        Record { place: row.place(), values: self.picked.iter().map(|at| (R::COLUMNS[*at].get)(row)).collect() }
     }
 
     /// Whether some row shows a figure that the caveat is about.
@@ -174,16 +177,8 @@ impl Selection {
     }
 }
 
-fn visit<'a, R: FrameRow<'a>>(frame: &'a Frame, filter: &Filter, picked: &[usize], take: &mut RecordVisitor<'a, '_>) {
-    let mut record = Record { place: Place::Machine, values: Vec::new() };
+fn visit<'a, R: FrameRow<'a>>(frame: &'a Frame, filter: &Filter, picked: &[usize], take: &mut RowVisitor<'a, '_>) {
     for row in R::all(frame).into_iter().filter(|row| filter.is_empty() || filter.holds_on(*row, |_| true)) {
-        record.place = row.place();
-        record.values.clear();
-        record.values.extend(values(row, picked));
-        take(&record);
+        take(row.place(), &|at| (R::COLUMNS[picked[at]].get)(row));
     }
-}
-
-fn values<'a, R: Row<'a>>(row: R, picked: &[usize]) -> impl Iterator<Item = Option<Value<'a>>> {
-    picked.iter().map(move |at| (R::COLUMNS[*at].get)(row))
 }

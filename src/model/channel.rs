@@ -12,9 +12,9 @@ pub fn traffic<T: Unit>(counters: Counters, of: impl Fn(Quantity) -> Known<T>) -
     Traffic { read, write, total: Figure::sum([read, write]).or_else(|| of(Quantity::TotalBytes)), reads_only }
 }
 
-/// `bus` is the DRAM channel at the same place, whose clock a persistent module's queues share.
-pub fn channel(id: ChannelId, info: &ChannelInfo, counters: Counters, bus: Option<Counters>) -> Channel {
-    let mut channel = Channel {
+/// With its traffic alone.
+pub fn channel(id: ChannelId, info: &ChannelInfo, counters: Counters) -> Channel {
+    Channel {
         id,
         pmu: info.pmu.clone(),
         node: info.node,
@@ -22,14 +22,14 @@ pub fn channel(id: ChannelId, info: &ChannelInfo, counters: Counters, bus: Optio
         moved: traffic(counters, |quantity| counters.amount(quantity)),
         so_far: traffic(counters, |quantity| counters.so_far(quantity)),
         ..Channel::default()
-    };
-    if !counters.quantities().all(Quantity::is_bandwidth) {
-        add_queues_and_rows(&mut channel, counters, bus);
     }
-    channel
 }
 
-fn add_queues_and_rows(channel: &mut Channel, counters: Counters, bus: Option<Counters>) {
+/// `bus` is the DRAM channel at the same place, whose clock a persistent module's queues share.
+pub fn add_queues_and_rows(channel: &mut Channel, counters: Counters, bus: Option<Counters>) {
+    if counters.quantities().all(Quantity::is_bandwidth) {
+        return;
+    }
     let clock = |beside| counters.clock(Quantity::Clock, beside).or_else(|| bus?.clock(Quantity::Clock, beside));
     let per_clock =
         |quantity| counters.rate::<PerSec>(quantity)?.with::<PerSec, _>(clock(quantity)?, |n, ticks| n / ticks);

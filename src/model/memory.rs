@@ -1,6 +1,6 @@
 //! One tier of one socket: its channels and their sum.
 
-use super::channel::{channel, traffic};
+use super::channel::{add_queues_and_rows, channel, traffic};
 use super::interval::{Counters, Interval};
 use super::{Channel, Cpu, Figure, Known, Memory, Traffic};
 use crate::machine::Tier;
@@ -20,8 +20,9 @@ pub fn memory(interval: &Interval, info: &MemoryInfo, cpus: &[Cpu]) -> Option<Me
     }
     let mut buses = interval.channels(info.socket, Tier::Dram);
     let mut channels: Vec<_> = (info.channels.iter().zip(&parts).zip(0..))
-        .map(|((listed, counters), id)| channel(ChannelId(id), listed, *counters, buses.next()))
+        .map(|((listed, counters), id)| channel(ChannelId(id), listed, *counters))
         .collect();
+    channels.iter_mut().zip(&parts).for_each(|(channel, own)| add_queues_and_rows(channel, *own, buses.next()));
     // Every channel of the memory on the package is there, whether or not its node is in use.
     if info.tier != Tier::Hbm {
         mark_silent(&mut channels);

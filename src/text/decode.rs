@@ -4,8 +4,7 @@ use std::io::{self, ErrorKind, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-/// No multiple of a page: Zen 3 copies slowly between buffers that lie at nearly the same place in their pages.
-const BUFFER_BYTES: usize = 63 << 10;
+const BUFFER_BYTES: usize = 64 << 10;
 
 /// `bytes` as UTF-8, without a leading byte order mark. They are UTF-16 if that mark says so, and otherwise UTF-8, in
 /// which invalid bytes become U+FFFD.

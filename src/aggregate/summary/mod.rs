@@ -122,18 +122,15 @@ impl Summary {
         let is_log = frame.layout.origin != Origin::Memtop;
         let mut present = Vec::with_capacity(self.rows.len());
         for selection in SUMMARISED.iter() {
-            selection.visit(frame, &Filter::default(), &mut |record| {
-                let row = self
-                    .rows
-                    .entry(record.place)
-                    .or_insert_with(|| late_row(selection, record.place, frame, self.elapsed));
-                row.add(&record.values, Step { suspect: is_log && is_suspect(frame, record.place), ..step });
-                present.push(record.place);
+            selection.visit(frame, &Filter::default(), &mut |place, value| {
+                let row = self.rows.entry(place).or_insert_with(|| late_row(selection, place, frame, self.elapsed));
+                row.add(value, Step { suspect: is_log && is_suspect(frame, place), ..step });
+                present.push(place);
             });
         }
         if present.len() < self.rows.len() {
             let present = BTreeSet::from_iter(present);
-            self.rows.values_mut().filter(|row| !present.contains(&row.place)).for_each(|row| row.add(&[], step));
+            self.rows.values_mut().filter(|row| !present.contains(&row.place)).for_each(|row| row.add(&|_| None, step));
         }
     }
 
@@ -194,8 +191,8 @@ fn late_row(selection: &Selection, place: Place, frame: &Frame, before: Duration
     let was_quiet = frame.layout.memories.iter().any(|info| info.unconfirmed && (info.socket, Some(info.tier)) == own);
     if !before.is_zero() {
         let was_zero = |column: &ColumnSpec| was_quiet && column.field.measurements.contains(&Metric::Dram);
-        let values: Vec<_> = selection.columns.iter().map(|it| Value::exact(0.0).filter(|_| was_zero(it))).collect();
-        row.add(&values, Step { interval: before, rated: true, untimed: false, suspect: false });
+        let value = |at: usize| Value::exact(0.0).filter(|_| was_zero(&selection.columns[at]));
+        row.add(&value, Step { interval: before, rated: true, untimed: false, suspect: false });
     }
     row
 }

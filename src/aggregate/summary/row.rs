@@ -59,10 +59,9 @@ impl RowSummary {
         Self { place, figures: columns.iter().enumerate().filter(|(_, it)| it.summarised).map(figure).collect() }
     }
 
-    /// Values that `values` lacks are unknown.
-    pub fn add(&mut self, values: &[Option<Value>], step: Step) {
-        let number_at = |at: usize| match values.get(at) {
-            Some(Some(value)) => value.number()?.measured(),
+    pub fn add<'a>(&mut self, value_at: &dyn Fn(usize) -> Option<Value<'a>>, step: Step) {
+        let number_at = |at: usize| match &value_at(at) {
+            Some(Value::Number(number)) if !number.held => Some(Figure::new(number.value, number.estimated)),
             _ => None,
         };
         for (field, inputs, statistic) in &mut self.figures {
@@ -70,8 +69,8 @@ impl RowSummary {
             let own = if is_wrong { None } else { number_at(inputs.own) };
             let partner = || number_at(inputs.partner?);
             match (field.over_time, own) {
-                (OverTime::Last, _) => match values.get(inputs.own) {
-                    Some(Some(Value::Text(text))) => (*text).clone_into(statistic.last_text.get_or_insert_default()),
+                (OverTime::Last, _) => match value_at(inputs.own) {
+                    Some(Value::Text(text)) => text.clone_into(statistic.last_text.get_or_insert_default()),
                     _ => statistic.last = own.or(statistic.last),
                 },
                 (OverTime::Sum { .. }, Some(amount)) if step.untimed => statistic.total.add_untimed(amount),
