@@ -47,6 +47,7 @@ once > plain
 (unset HOME; once) > homeless 2> homeless.err
 (export HOME=/usr; once) > read-only-home 2> read-only-home.err
 (ulimit -n 44; once) > few-descriptors
+(ulimit -n 80; once) > some-descriptors
 unshare -m sh -c 'mount -t tmpfs none /sys/devices/system; mount -t tmpfs none /sys/firmware
     memtop stat --format json --count 2 -i 500ms; memtop doctor > hidden-doctor' > hidden
 """
@@ -145,6 +146,12 @@ class Faults(unittest.TestCase):
     def test_too_few_descriptors_are_named(self) -> None:
         last = guest.frames(self.files["few-descriptors"])[-1]
         self.assertTrue(any("ulimit" in (gap["remedy"] or "") for gap in last["gaps"]))
+
+    def test_with_few_descriptors_bandwidth_comes_before_queues(self) -> None:
+        sockets = guest.frames(self.files["some-descriptors"])[-1]["sockets"]
+        dram = [channel for socket in sockets for channel in socket["channels"] if channel["tier"] == "dram"]
+        self.assertEqual([channel["read_bytes_per_s"] is not None for channel in dram], [True] * 12)
+        self.assertIn(None, [channel["rpq_latency_ns"] for channel in dram], "the limit was too high to tell")
 
     def test_with_parts_of_sys_hidden_the_total_is_right(self) -> None:
         total = guest.frames(self.files["hidden"])[-1]["total"]["read_bytes_per_s"]
