@@ -129,7 +129,6 @@ pub struct Selection {
 }
 
 /// One row's values, in the order of a selection's columns.
-#[derive(Clone)]
 pub struct Record<'a> {
     pub place: Place,
     pub values: Vec<Option<Value<'a>>>,

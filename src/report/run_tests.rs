@@ -34,7 +34,7 @@ fn ran(frames: impl IntoIterator<Item = Frame>, background: Summary, raw_status:
         usage,
         hot: None,
         other_cpus: None,
-        read_bytes: Some(Bytes(45e9)),
+        read_bytes: Some(Bytes(25e9)),
         background,
     });
     digest
@@ -122,7 +122,7 @@ fn the_json_has_the_headline_and_what_the_command_used() {
     let process = &report["process"];
     assert_eq!((&process["cpu_s"], &process["faults"]), (&json!(6.5), &json!(2_000_000)));
     let all_reads = 2666.0 * 8e6 * 2.0 * 0.6 * 2.0;
-    assert!((process["read_share"].as_f64().unwrap() - 45e9 / all_reads).abs() < 1e-3);
+    assert!((process["read_share"].as_f64().unwrap() - 25e9 / all_reads).abs() < 1e-3);
     assert_eq!(process["estimates"], json!(["read_bytes", "read_share"]));
     assert!((report["sockets"][0]["stall"].as_f64().unwrap() - 0.8).abs() < 1e-6);
 }

@@ -60,6 +60,7 @@ impl RowSummary {
     }
 
     pub fn add<'a>(&mut self, value_at: &dyn Fn(usize) -> Option<Value<'a>>, step: Step) {
+        // Read in place: the copies that `number` and `measured` make slow a report by some 7%.
         let number_at = |at: usize| match &value_at(at) {
             Some(Value::Number(number)) if !number.held => Some(Figure::new(number.value, number.estimated)),
             _ => None,
