@@ -9,9 +9,10 @@ use super::index::Index;
 use super::interval::Interval;
 use super::link::LinkClocks;
 use super::power::{self, Fit, Point};
+use super::still::Lulls;
 use super::unattributed::History;
 use super::verdict::{self, Judged};
-use super::{Frame, HISTORY, Headline, Socket, still};
+use super::{Frame, HISTORY, Headline, Socket};
 use crate::sample::{Gap, Metric, Problem, Sample};
 
 /// A frame depends on its own sample and on this many before it, and on nothing else. So seeking gives
@@ -28,6 +29,7 @@ pub struct Deriver {
     traffic: History,
     system: SystemTrend,
     held: HeldRates,
+    lulls: Lulls,
     link_clocks: LinkClocks,
 }
 
@@ -91,7 +93,7 @@ impl Deriver {
             self.system = SystemTrend::default();
         }
         self.held.apply(&mut interval, sample.notes.stage.as_ref());
-        still::mark_still_counters(&mut interval);
+        self.lulls.mark_still_counters(&mut interval, sample.notes.stage.is_some());
         let frame = derive(&interval, &sample, detail);
         self.latest = Some((sample, index));
         Some(frame)

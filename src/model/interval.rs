@@ -42,6 +42,7 @@ pub struct Change {
     pub rate: f64,
     pub amount: f64,
     pub coverage: f64,
+    pub running_ns: u64,
 }
 
 /// Why a series has no change.
@@ -157,7 +158,7 @@ impl Pair<'_> {
         }
         let coverage = if running >= enabled { 1.0 } else { running as f64 / enabled as f64 };
         let coverage = if coverage < WHOLE { coverage } else { 1.0 };
-        Ok(Change { rate: counted / seconds, amount: counted / coverage, coverage })
+        Ok(Change { rate: counted / seconds, amount: counted / coverage, coverage, running_ns: running })
     }
 }
 

@@ -29,7 +29,7 @@ class Phases(unittest.TestCase):
                 for way in ("read", "write"):
                     once = sum(channel[f"{way}_bytes_per_s"] for channel in right["dram"])
                     self.assertAlmostEqual(socket["dram"][f"{way}_bytes"] / once / phase["count"], 1, delta=1e-4)
-                self.assertFalse(socket["dram"]["estimated"] or socket["dram"]["incomplete"])
+                self.assertFalse(socket["dram"]["estimated"] or socket["dram"]["incomplete"], socket["dram"])
 
     def test_phases_of_a_second_get_their_own_verdicts(self) -> None:
         verdicts = [phase["headline"]["verdict"] for phase in self.phases["verdicts"]]

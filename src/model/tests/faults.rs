@@ -4,7 +4,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::model::Frame;
-use crate::sample::{Group, Interruption, MemoryInfo, Metric, Problem, Series, Source};
+use crate::sample::{Group, Interruption, MemoryInfo, Metric, Problem, Series, Source, Stage};
 use crate::testing::{Load, Simulation, laptop, no_counters, seeded, server};
 use crate::units::{BytesPerSec, CpuId};
 
@@ -244,6 +244,30 @@ proptest! {
             prop_assert!(!["(NaN", "(inf", "(-"].iter().any(|wrong| shown.contains(wrong)), "{shown}");
         }
     }
+}
+
+/// The bytes of each interval of so many microseconds in which nothing moves, after one of `load`.
+fn bytes_in_lull(load: Load, stage: Option<Stage>, intervals: &[u64]) -> Vec<Option<f64>> {
+    let mut simulation = Simulation::new(server(1, 2, 2));
+    simulation.frame(load);
+    let bytes = |micros: &u64| {
+        simulation.interval = Duration::from_micros(*micros);
+        let mut sample = simulation.step(Load { busy: 0.0, ..Load::BUSY });
+        sample.notes.stage = stage.clone();
+        simulation.derive(sample).sockets[0].memories[0].moved.total.map(|bytes| bytes.get())
+    };
+    intervals.iter().map(bytes).collect()
+}
+
+#[test]
+fn a_sliver_of_a_run_may_move_nothing() {
+    let in_run = |load, intervals: &[u64]| bytes_in_lull(load, Some(Stage::default()), intervals);
+    assert_eq!(in_run(Load::BUSY, &[200, 30_000, 30_000, 200]), [Some(0.0), Some(0.0), None, None]);
+    assert_eq!(in_run(Load::BUSY, &[100_000]), [None]);
+    assert_eq!(in_run(Load::BUSY, &[10; 100])[98..], [Some(0.0), None]);
+    // Counters that have never counted may be blocked.
+    assert_eq!(in_run(Load { busy: 0.0, ..Load::BUSY }, &[200]), [None]);
+    assert_eq!(bytes_in_lull(Load::BUSY, None, &[10_000]), [None]);
 }
 
 #[test]
