@@ -9,7 +9,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::status::{HostStatus, State};
 use crate::model::{Frame, FrameStream, HISTORY, LOOKBACK};
-use crate::record::time_in_name;
+use crate::record::{plain_name, time_in_name};
 use crate::replay::{Clock, When, sample_at};
 use crate::sample::Origin;
 use crate::timeline::Timeline;
@@ -27,8 +27,7 @@ pub fn host_folders(path: &Path) -> Option<Vec<PathBuf>> {
 
 /// Such a folder opens as one host's recording.
 pub fn has_recordings(folder: &Path) -> bool {
-    let is_recording =
-        |path: &Path| [".mcap", ".mcap.gz", ".mcap.zst"].iter().any(|end| path.to_string_lossy().ends_with(end));
+    let is_recording = |path: &Path| plain_name(path).extension().is_some_and(|extension| extension == "mcap");
     entries(folder).any(|path| path.is_file() && is_recording(&path))
 }
 

@@ -9,7 +9,7 @@ mod read;
 mod write;
 
 pub use file_name::time_in as time_in_name;
-pub use read::{RecentSamples, RecentWriter, StreamDecoder, open, open_bytes};
+pub use read::{RecentSamples, RecentWriter, StreamDecoder, open, open_bytes, plain_name};
 pub use write::{Destination, Options, Progress, Recorder, RecordingCopy, Rotation};
 
 #[cfg(test)]

@@ -22,3 +22,4 @@ pub use identify::machine_of;
 pub use open::{open, open_bytes};
 pub use recent::{RecentSamples, RecentWriter};
 pub use stream::StreamDecoder;
+pub use unpack::plain_name;
