@@ -157,7 +157,11 @@ impl<'a> Setup<'a> {
             self.layout.platforms.push(chosen.part.title.clone());
         }
         self.note_isolated_readers(chosen.recipe.role, &plan);
-        let spare = if chosen.recipe.role == Role::Dram { self.hbm_bandwidth_events() } else { 0 };
+        self.open_counters(chosen.recipe.role, plan)
+    }
+
+    fn open_counters(&mut self, role: Role, plan: Vec<Planned>) -> Option<CollectorSet> {
+        let spare = if role == Role::Dram { self.hbm_bandwidth_events() } else { 0 };
         counters::open(plan, spare, &self.environment.kernel, &self.environment.root)
             .map_err(|problem| self.fail(problem))
             .ok()
@@ -200,9 +204,14 @@ impl<'a> Setup<'a> {
         // A memtop that counts only DRAM bandwidth may pin the last free counters, so that its totals are exact.
         let needs_more =
             chosen.mode > Mode::Basic || memories.iter().any(|own| own.tier == Tier::Pmm && !own.unconfirmed);
-        counters::pin_only_with_room(&mut plan, if needs_more { 2 } else { 1 }, kernel);
-        self.memory_groups.extend(plan.iter().cloned());
-        let set = self.open(&chosen, arrange_turns(plan, &[], kernel))?;
+        counters::unpin_without_room(&mut plan, if needs_more { 2 } else { 1 }, kernel);
+        let mut set = self.open(&chosen, arrange_turns(plan.clone(), &[], kernel))?;
+        // A memtop that started at the same moment, as two services do at boot, may have found the same room.
+        if needs_more && counters::unpin_without_room(&mut plan, 1, kernel) {
+            drop(set);
+            set = self.open_counters(role, arrange_turns(plan.clone(), &[], kernel))?;
+        }
+        self.memory_groups.extend(plan);
         self.layout.caveats.extend(memories.iter().filter_map(|memory| population_caveat(&chosen, memory)));
         self.layout.memories.extend(memories);
         Some(set)

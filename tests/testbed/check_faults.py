@@ -31,6 +31,11 @@ watch second; second=$!; more second 2
 perf stat -a -x, -o perf -e uncore_imc/cas_count_read/,uncore_imc/cas_count_write/ sleep 2
 more second 2; kill $first $second; wait
 
+for round in 1 2 3; do
+    watch together-$round-a; a=$!; watch together-$round-b; b=$!
+    more together-$round-a 3; more together-$round-b 3; kill $a $b; wait
+done
+
 watch stopped --basic; more stopped 2
 kill -STOP $!; sleep 10; kill -CONT $!; more stopped 3; kill $!; wait
 
@@ -113,6 +118,12 @@ class Faults(unittest.TestCase):
             self.assertIsNotNone(last["sockets"][0]["channels"][0]["rpq"], f"{name} is starved")
         self.assertFalse(guest.frames(self.files["first"])[-1]["sockets"][0]["dram"]["estimated"])
         self.assertNotIn("not counted", self.files["perf"])
+
+    def test_two_that_start_together_do_not_starve_each_other(self) -> None:
+        for name in (f"together-{round}-{which}" for round in "123" for which in "ab"):
+            sockets = [socket for frame in self.right_or_marked(name) for socket in frame["sockets"]]
+            queued = {socket["id"] for socket in sockets if socket["channels"][0]["rpq"] is not None}
+            self.assertEqual(queued, {0, 1}, f"{name} is starved")
 
     def test_a_stop_is_a_gap_with_no_burst_after_it(self) -> None:
         frames = self.right_or_marked("stopped")

@@ -23,6 +23,8 @@ pub struct Behaviour {
     pub takes_descriptors: bool,
     /// So many pinned groups fit on one unit.
     pub pinned_room: Option<usize>,
+    /// Another program pins a group on every unit, once so many pinned groups are open.
+    pub rival_after: Option<usize>,
     open: Vec<Request>,
     peak_pinned: usize,
 }
@@ -41,6 +43,10 @@ impl FakeKernel {
         self
     }
 
+    pub fn pinned(&self) -> usize {
+        self.behaviour().open.len()
+    }
+
     /// The most pinned groups that were open at once.
     pub fn peak_pinned(&self) -> usize {
         self.behaviour().peak_pinned
@@ -57,7 +63,8 @@ impl Kernel for FakeKernel {
         let _descriptors = taken.map(|_| File::open("/dev/null")).collect::<io::Result<_>>()?;
         let mut evicted = false;
         if request.pinned {
-            let rivals = behaviour.open.iter().filter(|other| *other == request).count();
+            let has_rival = behaviour.rival_after.is_some_and(|groups| behaviour.peak_pinned >= groups);
+            let rivals = behaviour.open.iter().filter(|other| *other == request).count() + usize::from(has_rival);
             evicted = behaviour.pinned_room.is_some_and(|room| rivals >= room);
             behaviour.open.push(request.clone());
             behaviour.peak_pinned = behaviour.peak_pinned.max(behaviour.open.len());

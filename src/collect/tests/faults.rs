@@ -39,6 +39,18 @@ fn a_second_memtop_does_not_pin_the_last_counters() {
 }
 
 #[test]
+fn a_memtop_gives_way_to_one_that_pins_at_the_same_moment() {
+    let pinned = |rival_after| {
+        let (tree, kernel) = (cascade_lake(1, 1), FakeKernel::default());
+        kernel.set(|it| (it.pinned_room, it.rival_after) = (Some(2), rival_after));
+        let mut bench = Bench::start(&tree, &kernel, Mode::Default);
+        assert_eq!(dram_reads(&bench.frame(), 0), Some(6.0 * fake::BYTES_A_SECOND));
+        kernel.pinned()
+    };
+    assert_eq!([None, Some(3)].map(pinned), [6, 0]);
+}
+
+#[test]
 fn a_group_that_loses_its_counters_takes_turns_after_one_gap() {
     let kernel = FakeKernel::default();
     let tree = cascade_lake(1, 1);

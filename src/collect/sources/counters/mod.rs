@@ -85,14 +85,15 @@ fn open_or_split(planned: Planned, kernel: &dyn Kernel) -> Vec<(Planned, std::io
     planned.split().flat_map(|one| open_or_split(one, kernel)).collect()
 }
 
-/// Unpins the plan unless the PMU has room for its pinned group `copies` times over. With two copies, a second
-/// memtop shares the counters that the first leaves, where pinning them too would starve every other event.
-pub fn pin_only_with_room(plan: &mut [Planned], copies: usize, kernel: &dyn Kernel) {
-    let Some(pinned) = plan.iter().find(|planned| planned.request.pinned) else { return };
+/// Unpins the plan unless the PMU has room for its pinned group `copies` times over, and says whether it did. With two
+/// copies, a second memtop shares the counters that the first leaves, where pinning them too would starve every other
+/// event.
+pub fn unpin_without_room(plan: &mut [Planned], copies: usize, kernel: &dyn Kernel) -> bool {
+    let Some(pinned) = plan.iter().find(|planned| planned.request.pinned) else { return false };
     let mut trials: Vec<_> = (0..copies).filter_map(|_| kernel.open(&pinned.request).ok()).collect();
-    if trials.iter_mut().any(|trial| trial.read(&mut Vec::new()) == Err(Unreadable::Evicted)) {
-        plan.iter_mut().for_each(|planned| planned.request.pinned = false);
-    }
+    let is_full = trials.iter_mut().any(|trial| trial.read(&mut Vec::new()) == Err(Unreadable::Evicted));
+    plan.iter_mut().for_each(|planned| planned.request.pinned &= !is_full);
+    is_full
 }
 
 struct PerfCollector {
